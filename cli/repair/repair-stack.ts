@@ -88,7 +88,7 @@ export async function repairStack(options: StackOptions, mending: boolean): Prom
   );
   const pending = before.deployment.pending_operations ?? [];
   return {
-    ok: !mending || items.every(({ result }) => result === "deleted" || result === "imported"),
+    ok: !mending || items.every(({ action, result }) => action !== "spare" && result !== "failed"),
     dryRun: !mending,
     items,
     pendingOperations: pending.map(({ type, resource }) => ({ operation: type, urn: resource.urn })),

@@ -1,9 +1,9 @@
 import type { Stray } from "../../components/cleanup/strays";
 
-export interface RepairedItem extends Omit<Stray, "isOurs" | "isKept"> {
+export interface RepairedItem extends Omit<Stray, "isOurs" | "isKept" | "createdAt"> {
   /** Pulumi's type. */
   type: string;
-  /** With `--yes`, for each item that was not spared. */
+  /** With `--yes`, for each item to delete or import. */
   result?: "deleted" | "imported" | "failed";
   error?: string;
 }
@@ -32,6 +32,7 @@ export function formatRepair({ dryRun, items, pendingOperations }: RepairReport)
       dryRun ? "Pending operations to clear, unless their run is still under way:" : "Pending operations cleared:",
       pendingOperations.map(({ operation, urn }) => `${operation} ${urn}`),
     ),
+    ...section("Left for `pulumi up` to take in:", listed("reclaim")),
     ...section(SPARED, listed("spare")),
     ...section("Could not delete:", listed("failed")),
   ];

@@ -10,6 +10,7 @@ import type { Cloud } from "../spec/types";
 import type { ProviderOptions } from "./provider";
 import { type AskPulumi, StackRecord } from "./stack-record";
 import { createStorageProvider } from "./storage-provider";
+import { hasStaleLabels } from "./stale-labels";
 import { findStrays } from "./strays";
 
 export function createIntentProvider(
@@ -32,21 +33,28 @@ export function createIntentProvider(
     return finder;
   }
 
-  /** Only advice depends on this. Where it cannot tell, the resource's provider says that the thing exists already. */
-  async function strayOf(intent: IntentState): Promise<string | undefined> {
-    try {
-      const { resources } = await record.state(intent);
-      return (await findStrays(intent, resources, finderFor(intent))).find(({ isOurs }) => isOurs)?.id;
-    } catch {
-      return undefined;
+  /** Why `up` must stop, where an earlier run has left the state behind the cloud. */
+  async function objectToUpdate(intent: IntentState): Promise<string | undefined> {
+    const [{ resources }, finder] = [await record.state(intent), finderFor(intent)];
+    // Only a warning: a preview with `--refresh` does not save the state that it reads.
+    if (await hasStaleLabels(intent, resources, finder)) {
+      print(
+        `The labels of ${intent.resourceId} have changed since Pulumi read them, and GCP will refuse new ones. ` +
+          "Run `muster repair` first, or pass --refresh.",
+      );
     }
+    const strays = await findStrays(intent, resources, finder);
+    const id = strays.find(({ isOurs, action }) => isOurs && action !== "reclaim")?.id;
+    return id && `An earlier run made ${id}, and the stack's state does not know it. Run \`muster repair\`.`;
   }
 
-  /** Pulumi also leaves a resource standing where it is told to, and that one looks just like a stray. */
-  async function doubtAbout(intent: IntentState): Promise<string | undefined> {
+  /** A resource that Pulumi was told to leave looks just like a stray. This says why it may be such a one. */
+  async function reasonToSpare(intent: IntentState, createdAt?: string): Promise<string | undefined> {
     if (intent.mayBeRetained) return "a transform may have set retainOnDelete on it";
     try {
-      return (await record.mayHaveLost(intent)) ? undefined : "no run lost it, so it was taken out of the state";
+      return (await record.mayHaveLost(intent, createdAt))
+        ? undefined
+        : "no run lost it, so it was taken out of the state";
     } catch {
       return `Muster cannot read the state and history of ${intent.stack}, to see whether a run lost it`;
     }
@@ -56,17 +64,15 @@ export function createIntentProvider(
     async check(olds, news) {
       stillDeclared.add(idKey(news.resourceId));
       lastChecked.set(providerKey(news), news);
-      // Storage takes in by itself what an earlier run made.
-      const stray =
-        news.resourceType !== STORAGE_TYPE && sameId(olds.resourceId, news.resourceId) && (await strayOf(news));
-      if (!stray) return { inputs: news };
-      const reason = `An earlier run made ${stray}, and the stack's state does not know it. Run \`muster repair\`.`;
-      return { failures: [{ property: "", reason }] };
+      if (!sameId(olds.resourceId, news.resourceId)) return { inputs: news };
+      // If this cannot tell, the resource's own provider still fails, only with a worse message.
+      const reason = await objectToUpdate(news).catch(() => undefined);
+      return reason ? { failures: [{ property: "", reason }] } : { inputs: news };
     },
 
     // The engine also asks with an unknown id, to learn whether it must delete this before it replaces a dependency.
     diff: async (_id, olds, news) => ({
-      changes: differ(olds, news, ["order", "stack", "resourceInputs", "predates"]),
+      changes: differ(olds, news, ["order", "stack", "resourceInputs", "imported", "labels", "predates"]),
       replaces: news.resourceId === UNKNOWN || sameId(olds.resourceId, news.resourceId) ? [] : ["resourceId"],
     }),
 
@@ -82,24 +88,25 @@ export function createIntentProvider(
       checkFormat(intent);
       if (!intent.enabled || stillDeclared.has(idKey(intent.resourceId))) return;
       const signedIn = lastChecked.get(providerKey(intent)) ?? intent;
-      if (intent.resourceType === STORAGE_TYPE) {
-        // Storage that the state knew has said for itself why it stays. A lost one goes by the same rules.
-        if (intent.retained || intent.predates || (await doubtAbout(intent))) return;
-        const state = { ...intent.resourceInputs, signIn: signedIn.signIn } as StorageState;
-        return storage.delete(intent.resourceId, state);
-      }
       const finder = finderFor(signedIn);
       try {
-        for (const { id, isOurs, action, reason } of await findStrays(intent, [], finder)) {
+        const strays = await findStrays({ ...intent, imported: false }, [], finder);
+        if (intent.resourceType === STORAGE_TYPE) {
+          // Storage's provider decides on a lost share as on any other, and removes a group that was made for it.
+          if (intent.retained || intent.predates || (await reasonToSpare(intent, strays[0]?.createdAt))) return;
+          const state = { ...intent.resourceInputs, signIn: signedIn.signIn } as StorageState;
+          return storage.delete(intent.resourceId, state);
+        }
+        for (const { id, isOurs, action, reason, createdAt } of strays) {
           // Disks are left to cleanup, which comes later.
           if (!isOurs || action === "import") continue;
-          const objection = action === "delete" ? await doubtAbout(intent) : reason;
+          const objection = action === "delete" ? await reasonToSpare(intent, createdAt) : reason;
           if (!objection) await finder.delete(id);
           print(`${objection ? "Left" : "Deleted"} ${id}: ${objection ?? reason}.`);
         }
       } catch (error) {
         const message = `Cannot make sure that ${intent.resourceId} is gone. ${messageOf(error)}`;
-        // Whoever may not read a resource must still be able to destroy the rest.
+        // A missing permission on one resource must not stop the rest from being destroyed.
         if (hasStatus(error, 403)) return print(message);
         throw plainError(`${message}\nRemove the cause, then run the same command again.`);
       }

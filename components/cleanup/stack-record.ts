@@ -1,15 +1,15 @@
-// Nothing tells a program or a provider what the state holds, so this asks as a person would.
+// Pulumi gives a provider no access to the stack's state or history, so this runs the `pulumi` command for them.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { INTENT_TYPE, type IntentState } from "../cloud/intents";
 import type { RecordedResource } from "./strays";
 
 interface Deployment {
-  resources: (RecordedResource & { inputs?: Partial<IntentState> })[];
+  resources: RecordedResource[];
   pending_operations?: { type: string; resource: { urn: string } }[];
 }
 
-type History = { kind: string; result: string }[] | null;
+type History = { kind: string; result: string; endTime?: string }[] | null;
 
 /** Runs `pulumi`, and resolves to what it printed. */
 export type AskPulumi = (args: string[]) => Promise<string>;
@@ -36,13 +36,19 @@ export class StackRecord {
     throw new Error(`\`pulumi\` finds another stack as ${stack}.`);
   }
 
-  /** A create is lost only by a run that is killed, which leaves it pending, or by one that fails. */
-  async mayHaveLost(intent: IntentState): Promise<boolean> {
+  /**
+   * A create is lost only by a run that is killed, which leaves it pending, or by one that fails. What existed at the
+   * end of a good run was in the state then.
+   */
+  async mayHaveLost(intent: IntentState, createdAt = ""): Promise<boolean> {
     const { pending_operations: pending = [] } = await this.state(intent);
     const end = `${intent.resourceType}::${intent.resourceName}`;
     if (pending.some(({ type, resource }) => type === "creating" && resource.urn.endsWith(end))) return true;
     const history = await this.read<History>(intent.stack, "history", "--json", "--page-size=100");
-    return history?.find(({ kind, result }) => kind === "update" && result !== "in-progress")?.result === "failed";
+    const updates = (history ?? []).filter(({ kind, result }) => kind === "update" && result !== "in-progress");
+    const lastGoodEnd = updates.find(({ result }) => result === "succeeded")?.endTime ?? "";
+    const wasRecorded = Date.parse(createdAt) < Date.parse(lastGoodEnd);
+    return updates[0]?.result === "failed" && !wasRecorded;
   }
 
   private read<Answer>(stack: string, ...command: string[]): Promise<Answer> {

@@ -14,8 +14,10 @@ function isAsDeclared(live: LiveStorage | undefined, { tags, body, sizeGiB }: St
   return live?.source !== undefined && live.sizeGiB === sizeGiB && includesSettings(live, { tags, body });
 }
 
-function reasonToLeave({ keep, tags }: StorageState, live: LiveStorage): string | undefined {
+function reasonToLeave({ keep, tags, source }: StorageState, live: LiveStorage): string | undefined {
   if (live.tags[STACK_ID_TAG] !== tags[STACK_ID_TAG]) return "it does not have this stack's mark";
+  // A run made the account and failed before the share or the container, so there never was any data.
+  if (live.isEmpty && source === undefined) return undefined;
   if (keep) return "a new cluster of this name takes it back";
   return isMarkedToKeep(live.tags) ? `it is tagged ${KEEP_TAG}` : undefined;
 }
@@ -69,7 +71,7 @@ export function createStorageProvider(
     async delete(_id, state) {
       checkFormat(state);
       const { key, resourceId, keep } = state;
-      // After `--replace`, or a new name in Pulumi, its successor has taken it over.
+      // After `--replace`, or a new name in Pulumi, another resource of this run stands for the same storage.
       if (stillDeclared.has(resourceId.toLowerCase())) return;
       const api = open(state);
       try {
@@ -80,7 +82,7 @@ export function createStorageProvider(
           `Kept ${key}, which goes on billing: ${reason}.\n  To delete it, with its data: ${api.deleteCommand(state)}`,
         );
       } catch (error) {
-        // What stays anyway must not hold up the rest.
+        // It was not to be deleted anyway, so the error need not stop the run.
         if (keep) return print(`Kept ${key}, ${resourceId}, which cannot be read. ${messageOf(error)}`);
         throw plainError(
           `${key} was not deleted. ${messageOf(error)}\nRemove the cause, then run the same command again.`,

@@ -1,4 +1,5 @@
-// Decides on what the cloud holds and the state does not. Deleting takes both the exact id and the stack's mark.
+// Decides what to do with a resource that the cloud has and the state lacks. One is deleted only if it has both the
+// intent's exact id and the stack's mark.
 import { hasStatus } from "../cloud/errors";
 import { idKey, lastSegment } from "../cloud/ids";
 import type { FoundResource, IntentState, StrayFinder } from "../cloud/intents";
@@ -8,6 +9,8 @@ import { isMarkedToKeep, reasonToKeep } from "../cloud/ownership";
 export interface RecordedResource {
   type: string;
   id?: string;
+  inputs?: Record<string, unknown>;
+  outputs?: Record<string, unknown>;
   /** It has been deleted, and its replacement is not recorded. */
   pendingReplacement?: boolean;
 }
@@ -16,9 +19,10 @@ export interface Stray {
   id: string;
   /** Whether the stack provably made it. */
   isOurs: boolean;
-  /** `import` takes it into the state. */
-  action: "delete" | "import" | "spare";
+  /** `import` is for `muster repair` to take into the state, and `reclaim` for the next `up`. */
+  action: "delete" | "import" | "reclaim" | "spare";
   reason: string;
+  createdAt?: string;
   /** Of a disk: whether it is tagged to keep. */
   isKept?: boolean;
 }
@@ -32,17 +36,19 @@ export function isRecorded(id: string, type: string, state: RecordedResource[]):
 }
 
 function decide(found: FoundResource, intent: IntentState): Omit<Stray, "id"> {
-  if (found.stackId !== intent.stackId) {
+  const isOurs = found.stackId === intent.stackId;
+  if (found.isReclaimable || intent.imported) return { isOurs, action: "reclaim", reason: "it is used as it is" };
+  if (!isOurs) {
     const reason = found.stackId === undefined ? "nothing marks it as this stack's" : "another stack made it";
-    return { isOurs: false, action: "spare", reason };
+    return { isOurs, action: "spare", reason };
   }
   if (found.isDisk) {
     const isKept = isMarkedToKeep(found.tags);
-    return { isOurs: true, action: "import", reason: "it is this stack's, and may hold data", isKept };
+    return { isOurs, action: "import", reason: "it is this stack's, and may hold data", isKept };
   }
   const objection = reasonToKeep(found) ?? found.holds ?? (intent.predates && "it is older than this stack's state");
-  if (objection) return { isOurs: true, action: "spare", reason: objection };
-  return { isOurs: true, action: "delete", reason: "this stack made it, and Pulumi never learnt of that" };
+  if (objection) return { isOurs, action: "spare", reason: objection };
+  return { isOurs, action: "delete", reason: "this stack made it, and Pulumi never learnt of that" };
 }
 
 /** What stands at an intent's id and is not in `state`. */
@@ -58,5 +64,7 @@ export async function findStrays(
     if (hasStatus(error, 400)) return [];
     throw error;
   });
-  return found.filter(({ id }) => isUnrecorded(id)).map((each) => ({ id: each.id, ...decide(each, intent) }));
+  return found
+    .filter(({ id }) => isUnrecorded(id))
+    .map((each) => ({ id: each.id, createdAt: each.createdAt, ...decide(each, intent) }));
 }

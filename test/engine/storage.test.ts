@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import * as path from "node:path";
 import { summarise } from "../../cli/summary/summarise";
-import { type Loose, Sandbox } from "../support/sandbox";
+import { isIntent, type Loose, Sandbox } from "../support/sandbox";
 import { smallAzureSpec, smallGcpSpec } from "../support/specs";
 import { projectRoot } from "../support/tools";
 
@@ -62,12 +62,14 @@ for (const [cloud, { base, sizeOf, uri, grants, admitted, stays }] of Object.ent
     });
 
     it("grows with nothing else changed", async () => {
-      const { changes, stdout } = await sandbox.preview(withStorage({ sizeGiB: 2048 }, {}));
+      const { changes, steps, stdout } = await sandbox.preview(withStorage({ sizeGiB: 2048 }, {}));
       const real = changes.filter(({ type }) => !/^muster:|(EditGuard|Cost)$/.test(type));
       assert.deepEqual(
         real.map(({ op, name }) => `${op} ${name}`),
         ["update cluster-storage-team"],
       );
+      const intents = steps.filter((step) => step.op !== "same" && isIntent(step));
+      assert.deepEqual(intents, []);
       assert.match(summarise(stdout).markdown, /No node is replaced, and Ray keeps running/);
     });
 

@@ -72,6 +72,12 @@ class Lifecycle {
         return this.bringUp();
       case "launch Ray's workers":
         return plant(sandbox, rayWorkers(sandbox.state().find(({ type }) => type.endsWith(":Cleanup")).inputs));
+      case "try an edit that is refused": {
+        const before = sandbox.cloud().resources;
+        const { code, output } = await this.attempt(this.engine("up"), step.set);
+        assert.ok(code !== 0 && output.includes("Undo the edit"), `The edit was not refused:\n${output}`);
+        return assert.deepEqual(sandbox.cloud().resources, before, "A refused edit changed the cloud.");
+      }
       case "try a twin stack": {
         const before = sandbox.cloud().resources;
         await this.run(["pulumi", "stack", "init", "twin", "--no-select"]);
@@ -106,7 +112,7 @@ class Lifecycle {
   private async bringUp() {
     const { code, output } = await this.attempt(this.engine("up"));
     if (code !== 0) {
-      assert.match(output, /`muster repair`/);
+      assert.ok(output.includes("`muster repair`"), `\`up\` failed, and did not name \`muster repair\`:\n${output}`);
       await this.run(["muster", "repair", "--yes"]);
       await this.run(this.engine("up"));
     }

@@ -15,6 +15,7 @@ export interface Mishap {
 export type Step =
   | { do: "up"; set: string[]; mishap: Mishap }
   | { do: "destroy"; mishap: Mishap }
+  | { do: "try an edit that is refused"; set: string[] }
   | { do: "launch Ray's workers" | "try a twin stack" | "add a neighbour stack" | "bring it up" };
 
 export interface Plan {
@@ -143,5 +144,10 @@ export function planOf(seed: number): Plan {
   const repairsLocks = chance(0.5);
   const feature = platform !== "gke" && chance(0.6) ? pick(FEATURES[platform]) : undefined;
   if (feature && chance(0.6)) steps[0] = { do: "up", set: [], mishap: pick(MISHAPS)(pick(feature.creates)) };
+  // A new range means a new network on GCP, and a share cannot move to one.
+  const rangeEdit = steps.findIndex((step) => step.do === "up" && step.set === RANGE);
+  if (platform === "gcp" && feature?.spec.storage && rangeEdit >= 0) {
+    steps[rangeEdit] = { do: "try an edit that is refused", set: RANGE };
+  }
   return { platform, spec: specOf(platform, runsRay, sharesGroup, feature), sharesGroup, repairsLocks, steps };
 }

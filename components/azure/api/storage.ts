@@ -5,6 +5,7 @@ import { CLUSTER_TAG, ID_TAG } from "../../spec/tags";
 import { ARM_API, type ArmClient, type ArmResource } from "./client";
 
 type Account = ArmResource<{
+  creationTime?: string;
   primaryEndpoints?: { blob?: string; file?: string };
   networkAcls?: { virtualNetworkRules?: { id: string; state?: string }[] };
 }>;
@@ -33,13 +34,15 @@ export class AzureStorageApi implements StorageApi {
     const account = await arm.find<Account>(accountOf(id), ARM_API.storage);
     if (!account) return undefined;
     const part = await arm.find<Part>(id, ARM_API.storage);
-    const { primaryEndpoints, networkAcls } = account.properties ?? {};
+    const { primaryEndpoints, networkAcls, creationTime } = account.properties ?? {};
     // The rule of a deleted subnet admits no successor of the same name.
     const virtualNetworkRules = networkAcls?.virtualNetworkRules?.filter(({ state }) => !/deleted/i.test(state ?? ""));
     const properties = { ...account.properties, networkAcls: { ...networkAcls, virtualNetworkRules } };
     return {
       id,
       source: part && azureSource(id, primaryEndpoints),
+      isEmpty: !part,
+      createdAt: creationTime,
       region: account.location ?? "",
       tags: account.tags ?? {},
       sizeGiB: part?.properties?.shareQuota,

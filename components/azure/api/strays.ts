@@ -1,15 +1,17 @@
-import { lastSegment, segmentAfter } from "../../cloud/ids";
+import { lastSegment, sameId, segmentAfter } from "../../cloud/ids";
 import type { FoundResource, StrayFinder } from "../../cloud/intents";
 import { lowerKeys } from "../../cloud/inventory";
 import { isMarkedToKeep, stackIdIn } from "../../cloud/ownership";
 import { findStrayStorage } from "../../cloud/storage";
 import { STACK_ID_TAG } from "../../spec/tags";
-import type { AttachedDisk } from "./bodies";
+import type { AttachedDisk, Dated } from "./bodies";
 import { ARM_API, type ArmClient, type ArmResource } from "./client";
 import { AzureStorageApi, isStorageId } from "./storage";
 
 type Body = ArmResource<{
   description?: string | null;
+  timeCreated?: string;
+  createdOn?: string;
   storageProfile?: { osDisk?: AttachedDisk; dataDisks?: (AttachedDisk & { deleteOption?: string })[] };
 }>;
 
@@ -37,11 +39,21 @@ export class AzureStrayFinder implements StrayFinder {
     if (!body) return [];
     const tags = lowerKeys((SUBNET.test(id) ? await this.read(id.replace(SUBNET, "")) : body)?.tags);
     const stackId = tags[STACK_ID_TAG] ?? stackIdIn(body.properties?.description);
-    return [{ id, stackId, tags, isDisk: DISK.test(id), holds: await this.contentsToSave(id, body) }];
+    const [createdAt, holds] = await Promise.all([this.createdAt(id, body), this.contentsToSave(id, body)]);
+    return [{ id, stackId, tags, createdAt, isDisk: DISK.test(id), holds }];
   }
 
   delete(id: string): Promise<void> {
     return this.clientFor(id).delete(id, versionFor(id));
+  }
+
+  /** Most types give the time only in their group's listing. A group and a subnet give none. */
+  private async createdAt(id: string, { properties }: Body): Promise<string | undefined> {
+    const own = properties?.timeCreated ?? properties?.createdOn;
+    if (own || GROUP.test(id) || SUBNET.test(id)) return own;
+    const contents = `${id.split("/", 5).join("/")}/resources`;
+    const listed = await this.clientFor(id).list<Dated>(contents, ARM_API.resources, { $expand: "createdTime" });
+    return listed.find((each) => sameId(each.id, id))?.createdTime;
   }
 
   private async contentsToSave(id: string, { properties }: Body): Promise<string | undefined> {

@@ -5,11 +5,12 @@ import type { Tags } from "../../spec/tags";
 import type { GcpClient } from "./client";
 import { isServiceDisabled } from "./disabled-services";
 
-type Bucket = { location?: string; labels?: Tags };
+type Bucket = { location?: string; labels?: Tags; timeCreated?: string };
 type Filestore = {
   name: string;
   state?: string;
   statusMessage?: string;
+  createTime?: string;
   labels?: Tags;
   fileShares?: { name?: string; capacityGb?: string }[];
   networks?: { network?: string; ipAddresses?: string[] }[];
@@ -33,6 +34,7 @@ function liveShare(id: string, body: Filestore): LiveStorage {
   return {
     id,
     source: address && !/^(CREATING|DELETING|ERROR)$/.test(body.state ?? "") ? `${address}:/${share?.name}` : undefined,
+    createdAt: body.createTime,
     region: segmentAfter(id, "locations")?.split("-", 2).join("-") ?? "",
     tags: body.labels ?? {},
     sizeGiB: Number(share?.capacityGb),
@@ -53,8 +55,9 @@ export class GcpStorageApi implements StorageApi {
       return share && liveShare(id, share);
     }
     const body = await this.gcp.find<Bucket>("storage", `b/${lastSegment(id)}`);
-    const source = `gs://${lastSegment(id)}`;
-    return body && { id, source, region: body.location?.toLowerCase() ?? "", tags: body.labels ?? {}, body };
+    if (!body) return undefined;
+    const { location = "", labels: tags = {}, timeCreated: createdAt } = body;
+    return { id, source: `gs://${lastSegment(id)}`, createdAt, region: location.toLowerCase(), tags, body };
   }
 
   /** In all zones. */

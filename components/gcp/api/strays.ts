@@ -12,13 +12,15 @@ import { holds, withoutGrant } from "./grant-claims";
 import { editBindings, readPolicy } from "./iam";
 import { GcpStorageApi, isStorageId } from "./storage";
 
-/** Each type has its mark in one of these. */
 interface Body extends Pick<InstanceGroupManager, "allInstancesConfig"> {
   labels?: Tags;
   resourceLabels?: Tags;
   properties?: { labels?: Tags };
   description?: string;
   displayName?: string;
+  labelFingerprint?: string;
+  creationTimestamp?: string;
+  createTime?: string;
   disks?: (AttachedDisk & { autoDelete?: boolean })[];
   nats?: { name: string }[];
   peerings?: { name: string }[];
@@ -35,6 +37,7 @@ function serviceOf(id: string): GcpService {
   return segmentAfter(id, "nodes") ? "tpu" : "compute";
 }
 
+/** Each type has the mark in one of these fields. */
 function marksOn(body: Body | undefined): Pick<FoundResource, "tags" | "stackId"> {
   const { labels, resourceLabels, properties, allInstancesConfig, description, displayName } = body ?? {};
   const tags = lowerKeys(labels ?? resourceLabels ?? (properties ?? allInstancesConfig?.properties)?.labels);
@@ -71,7 +74,9 @@ export class GcpStrayFinder implements StrayFinder {
     const marks = marksOn(NODE_POOL.test(id) ? await this.read(id.replace(NODE_POOL, "")) : body);
     const [peering] = body.peerings ?? [];
     const holds = peering ? `it is peered with another network, by ${peering.name}` : await this.disksToSave(body);
-    return [{ id, ...marks, isDisk: /\/disks\/[^/]+$/.test(id), holds }];
+    const createdAt = NAT.test(id) ? undefined : (body.creationTimestamp ?? body.createTime);
+    const { labelFingerprint } = body;
+    return [{ id, ...marks, createdAt, labelFingerprint, isDisk: /\/disks\/[^/]+$/.test(id), holds }];
   }
 
   private async disksToSave({ disks = [] }: Body): Promise<string | undefined> {
@@ -85,9 +90,9 @@ export class GcpStrayFinder implements StrayFinder {
 
   /** The provider ends a template's name with the time and a counter. */
   private async findTemplates(prefix: string): Promise<FoundResource[]> {
-    const templates = await this.gcp.list<InstanceTemplate>("compute", prefix.replace(/\/[^/]+$/, ""));
+    const templates = await this.gcp.list<InstanceTemplate & Body>("compute", prefix.replace(/\/[^/]+$/, ""));
     return templates
-      .map((body) => ({ id: resourcePath(body.selfLink), ...marksOn(body) }))
+      .map((body) => ({ id: resourcePath(body.selfLink), createdAt: body.creationTimestamp, ...marksOn(body) }))
       .filter(({ id }) => id.startsWith(prefix) && /^[0-9a-f]{9,}$/.test(id.slice(prefix.length)));
   }
 

@@ -4,6 +4,7 @@ import { createIntentProvider } from "../../../components/cleanup/intent-provide
 import { findStrays, isRecorded } from "../../../components/cleanup/strays";
 import { UNKNOWN } from "../../../components/cloud/cleanup-state";
 import { INTENT_TYPE, type IntentState } from "../../../components/cloud/intents";
+import { STORAGE_TYPE } from "../../../components/cloud/storage";
 import { cloudApi } from "../../../components/clouds";
 import { azure } from "../../../sandbox/azure";
 import { SUBSCRIPTION_ID } from "../../../sandbox/azure/ids";
@@ -14,6 +15,7 @@ import { useSimulatedCloud } from "../../support/cleanup-cloud";
 const MARK = { "muster-stack-id": "dev-1" };
 const DESCRIBED = { description: "muster-stack-id=dev-1" };
 const PROJECT = "projects/muster-sandbox";
+const [BEFORE, LAST_RUN, AFTER] = ["09", "10", "11"].map((hour) => `2025-01-01T${hour}:00:00.000Z`);
 
 function intentFor(resourceId: string, more: Partial<IntentState> = {}): IntentState {
   const cloud = resourceId.startsWith("/") ? "azure" : "gcp";
@@ -24,10 +26,14 @@ function intentFor(resourceId: string, more: Partial<IntentState> = {}): IntentS
 /** A `pulumi` whose stack has had updates with these results, the latest first. */
 function pulumiAfter(results: string[], state: object = {}) {
   const deployment = { resources: [{ type: INTENT_TYPE, inputs: { stackId: "dev-1" } }], ...state };
-  const history = [{ kind: "destroy", result: "failed" }, ...results.map((result) => ({ kind: "update", result }))];
+  const history = [
+    { kind: "destroy", result: "failed" },
+    ...results.map((result) => ({ kind: "update", result, endTime: LAST_RUN })),
+  ];
   return async (args: string[]) => JSON.stringify(args.includes("export") ? { deployment } : history);
 }
 const AFTER_A_FAILURE = { askPulumi: pulumiAfter(["in-progress", "failed"]) };
+const AFTER_A_FAILED_EDIT = { askPulumi: pulumiAfter(["failed", "succeeded"]) };
 
 describe("an intent on Azure", () => {
   const cloud = useSimulatedCloud(azure);
@@ -73,6 +79,39 @@ describe("an intent on Azure", () => {
     assert.equal(cloud.printed().match(/Left \S+\/stray: /g)?.length, 5);
     await provider({ askPulumi: pulumiAfter(["succeeded"], creating("type::name")) }).delete("", intentFor(stray.id));
     assert.ok(!isThere(stray.id));
+  });
+
+  it("spares after a failed `up` what is older than the last good one, as after `pulumi state delete`", async () => {
+    const dropped = { ...armNic(GROUP, "dropped", MARK), createdTime: BEFORE };
+    const both = byId(dropped, { ...stray, createdTime: AFTER });
+    cloud.put(both);
+    for (const id of Object.keys(both)) await provider(AFTER_A_FAILED_EDIT).delete("", intentFor(id));
+    assert.deepEqual(cloud.left(both), [dropped.id]);
+  });
+
+  it("neither stops an `up` that imports the resource, nor changes when the import comes and goes", async () => {
+    const [plain, importing] = [intentFor(stray.id), intentFor(stray.id, { imported: true })];
+    assert.match((await provider().check(plain, plain)).failures![0]!.reason, /Run `muster repair`/);
+    assert.equal((await provider().check(plain, importing)).failures, undefined);
+    assert.equal((await provider().diff("", plain, importing)).changes, false);
+  });
+
+  it("leaves a lost share for `up` to take in, and deletes the account and group of one that was never made", async () => {
+    const account = `${GROUP}-files/providers/Microsoft.Storage/storageAccounts/team`;
+    const share = `${account}/fileServices/default/shares/data`;
+    const tags = { ...MARK, "muster-cluster": "a", "muster-id": "ab12", "muster-keep": "true" };
+    const around = { [`${GROUP}-files`]: { location: "westus2", tags }, [account]: { kind: "FileStorage", tags } };
+    const resourceInputs = { format: 1, cloud: "azure", resourceId: share, keep: true, ownsGroup: true, tags };
+    const intent = intentFor(share, { resourceType: STORAGE_TYPE, resourceInputs });
+    cloud.put(around);
+    const [found] = await findStrays(intent, [], cloudApi("azure").open({}, cloud.options).strays());
+    assert.equal(found!.action, "reclaim");
+    await provider().delete("", intent);
+    assert.deepEqual(cloud.left(around), []);
+
+    cloud.put({ ...around, [share]: { properties: {} } });
+    await provider().delete("", intent);
+    assert.deepEqual(cloud.left(around), Object.keys(around));
   });
 
   it("spares what an earlier state made with the mark that the spec gives, even after an update", async () => {
@@ -140,6 +179,42 @@ describe("an intent on GCP", () => {
     cloud.put(templates);
     await destroy(`${PROJECT}/global/instanceTemplates/cpu-`);
     assert.deepEqual(cloud.left(templates), [other]);
+  });
+
+  it("spares after a failed `up` a network or a bucket that is older than the last good one", async () => {
+    const [dropped, lost] = ["dropped", "lost"].map((name) => `${PROJECT}/global/networks/${name}`);
+    const bucket = "projects/_/buckets/dropped";
+    const all = {
+      [dropped!]: { ...DESCRIBED, creationTimestamp: BEFORE },
+      [lost!]: { ...DESCRIBED, creationTimestamp: AFTER },
+      [bucket]: { labels: MARK, timeCreated: BEFORE },
+    };
+    cloud.put(all);
+    const run = createIntentProvider(cloudApi, { ...cloud.options, ...AFTER_A_FAILED_EDIT });
+    const resourceInputs = { format: 1, cloud: "gcp", kind: "bucket", resourceId: bucket, tags: MARK };
+    await run.delete("", intentFor(bucket, { resourceType: STORAGE_TYPE, resourceInputs }));
+    for (const id of [dropped!, lost!]) await run.delete("", intentFor(id));
+    assert.deepEqual(cloud.left(all), [dropped, bucket]);
+  });
+
+  it("names `muster repair` before new labels are written with a stale fingerprint, and only then", async () => {
+    const id = `${PROJECT}/zones/us-west1-b/disks/data`;
+    const labels = { ...MARK, phase: "second" };
+    cloud.put({ [id]: { labels } });
+    const [live] = await cloudApi("gcp").open({}, cloud.options).strays().find(id);
+    const checkAgainst = async (recordedLabels: object, labelFingerprint?: string) => {
+      const disk = { type: "type", id, inputs: { labels: recordedLabels }, outputs: { labelFingerprint } };
+      const askPulumi = pulumiAfter([], { resources: [{ type: INTENT_TYPE, inputs: { stackId: "dev-1" } }, disk] });
+      await createIntentProvider(cloudApi, { ...cloud.options, askPulumi }).check(
+        intentFor(id),
+        intentFor(id, { labels }),
+      );
+    };
+    await checkAgainst(labels, "stale");
+    await checkAgainst(MARK, live!.labelFingerprint);
+    assert.equal(cloud.printed(), "");
+    await checkAgainst(MARK, "stale");
+    assert.match(cloud.printed(), /labels of \S+\/data have changed .* Run `muster repair`/);
   });
 
   it("revokes a grant only from an account with the stack's mark", async () => {
