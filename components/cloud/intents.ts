@@ -21,8 +21,12 @@ export interface IntentState {
   stackId: string;
   /** Whether the spec gave the mark, which what an earlier state made then has too. */
   inheritsMark?: boolean;
-  /** Pulumi never deletes the resource, or takes it over where it exists, so it is no stray. */
+  /** Pulumi never deletes the resource, so it is no stray. */
   retained?: boolean;
+  /** This run takes the resource in with Pulumi's `import`. */
+  imported?: boolean;
+  /** GCP: the resource's labels, where it is Pulumi that updates them. */
+  labels?: Tags;
   /** The program has `transforms`, which may set `retainOnDelete` unseen. */
   mayBeRetained?: boolean;
   /** False where cleanup is turned off. */
@@ -45,7 +49,13 @@ export interface FoundResource {
   stackId?: string;
   /** With keys in lower case. */
   tags: Tags;
+  /** Where the cloud records it. */
+  createdAt?: string;
+  /** GCP refuses to write labels with any other. */
+  labelFingerprint?: string;
   isDisk?: boolean;
+  /** Its provider takes it in where it exists. */
+  isReclaimable?: boolean;
   /** What would be lost with it, and must not be. */
   holds?: string;
 }

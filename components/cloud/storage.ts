@@ -35,6 +35,9 @@ export interface LiveStorage {
   id: string;
   /** What a node mounts: `host:/path`, a container's URL or `gs://<bucket>`. Absent until all of it is there. */
   source?: string;
+  /** Azure: the account is there, without its share or container. */
+  isEmpty?: boolean;
+  createdAt?: string;
   region: string;
   tags: Tags;
   sizeGiB?: number;
@@ -63,6 +66,6 @@ export function includesSettings(live: unknown, wanted: unknown): boolean {
 
 export async function findStrayStorage(api: StorageApi, id: string): Promise<FoundResource[]> {
   const live = await api.read(id);
-  const holds = "it may hold data. `pulumi up` takes it in";
-  return live ? [{ id, tags: live.tags, stackId: live.tags[STACK_ID_TAG], holds }] : [];
+  if (!live) return [];
+  return [{ id, tags: live.tags, stackId: live.tags[STACK_ID_TAG], createdAt: live.createdAt, isReclaimable: true }];
 }

@@ -66,14 +66,18 @@ export function recordIntents(
   return ({ type, name, props, opts }) => {
     const resourceId = ids[type]?.(props);
     if (!resourceId) return undefined;
-    const { parent, dependsOn, retainOnDelete, import: imported } = opts as pulumi.CustomResourceOptions;
+    const { parent, dependsOn, retainOnDelete, import: imported, ignoreChanges } = opts as pulumi.CustomResourceOptions;
     const provider = opts.provider ?? parent?.getProvider(type);
     const inputs = {
       ...common,
       ...{ resourceId, resourceType: type, resourceName: name },
       resourceProvider: provider?.urn.apply((urn) => urn.slice(urn.indexOf("pulumi:providers:"))),
       resourceInputs: /:(Disk|Storage)$/.test(type) ? { ...props, signIn: undefined } : undefined,
-      retained: Boolean(imported || (retainOnDelete && !retainsWhileUsed?.(type, name))),
+      retained: Boolean(retainOnDelete && !retainsWhileUsed?.(type, name)),
+      imported: imported !== undefined,
+      labels: ignoreChanges?.some((path) => /^labels\b/.test(path))
+        ? undefined
+        : (props.labels ?? props.resourceLabels),
       mayBeRetained: mayHaveTransforms() || undefined,
       order: pulumi.unsecret(pulumi.output(props).apply(() => true)),
       signIn: signIn.stored,
