@@ -9,7 +9,7 @@ import { type Effect, effectOf, type NodeKind, type Platform } from "../../compo
 import { groupId, idIn, plant } from "../support/azure-cloud";
 import * as samples from "../support/sample-edits";
 import { baseSpec, merged, type SampleEdit, sampleEdits } from "../support/sample-edits";
-import { Sandbox } from "../support/sandbox";
+import { ONE_CHECKPOINT, Sandbox } from "../support/sandbox";
 import { azureBodies, gcpBodies } from "../support/secrets";
 
 const NODE_PART = /:(NetworkInterface|PublicIPAddress|Address|Disk|InstanceTemplate|MachineLabels|OsDiskSize)$/;
@@ -180,11 +180,7 @@ for (const platform of ["azure", "gcp", "gke"] as const) {
         });
         return merged(base, { pools: Object.fromEntries(pools) });
       };
-      // To write so large a state after each step would take most of the time.
-      await sandbox.up({
-        ...withSpec(sandbox, specAt("before")),
-        env: { PULUMI_EXPERIMENTAL: "true", PULUMI_SKIP_CHECKPOINTS: "true" },
-      });
+      await sandbox.up({ ...withSpec(sandbox, specAt("before")), env: ONE_CHECKPOINT });
       addImage(sandbox, platform, "next-2");
       const on = await previewOf(sandbox, specAt("after"));
       assert.deepEqual(

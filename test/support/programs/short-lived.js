@@ -10,3 +10,7 @@ v8.setFlagsFromString("--semi-space-growth-factor=8");
 const UNUSED = ["source-map-support/register", "@npmcli/arborist"];
 const load = Module._load;
 Module._load = (name, ...rest) => (UNUSED.includes(name) ? {} : load.call(Module, name, ...rest));
+// One frame still shows a test that a stack trace was printed.
+Error.stackTraceLimit = 1;
+
+require("./module-cache");
