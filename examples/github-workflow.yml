@@ -17,6 +17,8 @@ defaults:
     shell: bash
 
 env:
+  # Pinned, so that an update runs on the engine that previewed it.
+  PULUMI_VERSION: 3.279.0
   POLICY_PACK: node_modules/pulumi-muster/dist/policy
 
 jobs:
@@ -56,6 +58,8 @@ jobs:
       - run: npm ci
       - name: Install Pulumi
         uses: pulumi/actions@v7
+        with:
+          pulumi-version: ${{ env.PULUMI_VERSION }}
       - if: vars.AZURE_CLIENT_ID != ''
         uses: azure/login@v3
         with:
@@ -177,6 +181,8 @@ jobs:
       - run: npm ci
       - name: Install Pulumi
         uses: pulumi/actions@v7
+        with:
+          pulumi-version: ${{ env.PULUMI_VERSION }}
       - if: vars.AZURE_CLIENT_ID != ''
         uses: azure/login@v3
         with:
@@ -234,6 +240,8 @@ jobs:
       - run: npm ci
       - name: Install Pulumi
         uses: pulumi/actions@v7
+        with:
+          pulumi-version: ${{ env.PULUMI_VERSION }}
       - if: vars.AZURE_CLIENT_ID != ''
         uses: azure/login@v3
         with:

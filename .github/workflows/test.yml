@@ -24,9 +24,9 @@ jobs:
         # The oldest Node and engine that Muster supports, and current ones.
         include:
           - { node: 20, pulumi: 3.125.0 }
-          - { node: 24, pulumi: ^3 }
+          - { node: 24, pulumi: 3.279.0 }
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v6
         with:
@@ -46,6 +46,12 @@ jobs:
         with:
           init-shell: none
       - run: npm run setup
+      - name: Check that the sandbox finds this job's engine, also as root
+        env:
+          WANTED: ${{ matrix.pulumi }}
+        run: |
+          found=$(sudo --preserve-env env "PATH=$PATH" node dist/cli/main.js sandbox --dir "$RUNNER_TEMP/version" -- pulumi version)
+          test "${found#v}" = "$WANTED"
       - name: Run the long suites as root, who alone may make the namespaces of the test nodes
         env:
           # It needs Debian, and has a job of its own.
@@ -73,6 +79,9 @@ jobs:
         with:
           node-version: 20
           cache: npm
+      - uses: pulumi/actions@v7
+        with:
+          pulumi-version: 3.125.0
       - run: apt-get update && apt-get install --yes bzip2
       - uses: mamba-org/setup-micromamba@v3
         with:

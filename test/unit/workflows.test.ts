@@ -26,6 +26,18 @@ describe("the workflows", () => {
     );
   });
 
+  it("pin Pulumi in every job that runs it, and give users an engine that the long suites run on", () => {
+    const [ours, users] = [read(OURS), read(USERS)];
+    const pinOf = ({ steps }: Loose) =>
+      steps.find(({ uses }: Loose) => uses?.startsWith("pulumi/actions@"))?.with?.["pulumi-version"];
+    const tested = ours.jobs.test.strategy.matrix.include.map(({ pulumi }: Loose) => pulumi);
+    for (const version of tested) assert.match(version, /^3\.\d+\.\d+$/);
+    assert.equal(pinOf(ours.jobs.test), "${{ matrix.pulumi }}");
+    assert.ok(tested.includes(pinOf(ours.jobs.systemd)));
+    assert.equal(users.env.PULUMI_VERSION, tested.at(-1));
+    for (const job of ["preview", "up", "stop"]) assert.equal(pinOf(users.jobs[job]), "${{ env.PULUMI_VERSION }}", job);
+  });
+
   it("run in another job the one test that the first leaves out", () => {
     const { test, systemd } = read(OURS).jobs;
     const ignored = test.steps.flatMap(({ env }: Loose) => env?.MOCHA_OPTIONS?.replace("--ignore ", "") ?? []);

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import * as yaml from "yaml";
-import { AZURE_TEXT, folderWith, muster } from "../../support/cluster-files";
+import { nextSteps } from "../../../cli/init/next-steps";
+import { acceptFile, AZURE_TEXT, folderWith, muster, smallRayFile } from "../../support/cluster-files";
 import { projectRoot } from "../../support/tools";
 
 const read = (folder: string, name: string) => fs.readFileSync(path.join(folder, name), "utf8");
@@ -57,7 +59,116 @@ describe("muster init", () => {
     }
   });
 
-  it("exits 2 with no file", () => {
-    assert.equal(muster(["init"], folderWith()).status, 2);
+  for (const [flags, cloud] of [
+    [[], "azure"],
+    [["--cloud", "gcp"], "gcp"],
+  ] as const) {
+    it(`with no file, writes a spec for ${cloud} that is valid, also with its commented settings`, () => {
+      const folder = folderWith();
+      assert.match(muster(["init", ...flags], folder).stdout, /^Wrote cluster\.yaml, /);
+      const checked = JSON.parse(muster(["check", "--json"], folder).stdout);
+      assert.deepEqual([checked.errors, checked.warnings, checked.cluster.cloud], [[], [], cloud]);
+      const { cluster } = acceptFile(read(folder, "cluster.yaml").replace(/# (?= *\w+:( |$))/gm, ""));
+      assert.deepEqual([cluster.pools.cpu.spot, cluster.ray.workerSetupCommands], [true, ["pip install pandas"]]);
+    });
+  }
+
+  it("with no file, writes nothing beside a cluster.yaml or a project", () => {
+    for (const [taken, message] of [
+      ["cluster.yaml", /run: muster init cluster\.yaml/],
+      ["Pulumi.yaml", /already has Pulumi\.yaml/],
+    ] as const) {
+      const folder = folderWith({ [taken]: "mine" });
+      const { status, stderr } = muster(["init"], folder);
+      assert.deepEqual([status, contents(folder)], [1, { [taken]: "mine" }]);
+      assert.match(stderr, message);
+    }
+  });
+
+  it("exits 2 for a cloud that it does not know, or one beside a file", () => {
+    for (const args of [["--cloud=aws"], ["a.yaml", "--cloud=gcp"]]) {
+      assert.equal(muster(["init", ...args], folderWith({ "a.yaml": AZURE_TEXT })).status, 2);
+    }
+  });
+
+  it("lists the needs that no step meets", () => {
+    const file = JSON.stringify(smallRayFile("gcp", { provider: { project_id: null }, file_mounts: { "/a": "gone" } }));
+    const { stdout } = muster(["init", "a.yaml"], folderWith({ "a.yaml": file }));
+    assert.match(stdout, /will fail:\n {2}a\.yaml:1: file_mounts.*is not on this machine.*\n\n/);
+  });
+});
+
+describe("the steps to a real cloud", () => {
+  const STACK = ["pulumi login", "pulumi stack init dev"];
+  const AZURE = { name: "demo", cloud: "azure", region: "westus2", head: { size: "Standard_D2s_v5" } };
+  const GCP = { name: "demo", cloud: "gcp", region: "us-west1", head: { size: "n2-standard-2" } };
+  const register = (name: string) => `az provider register --wait --namespace Microsoft.${name}`;
+
+  function commandsFor(spec: object, needsSshFrom = false) {
+    const text = nextSteps(acceptFile(spec).cluster, { needsSshFrom });
+    return text.slice(text.indexOf("\n1. ")).match(/(?<=^ {2}).+/gm)!;
+  }
+  const apisFor = (changes: object) =>
+    commandsFor({ ...GCP, ...changes })
+      .join()
+      .match(/\w+(?=\.googleapis\.com)/g);
+
+  it("on Azure", () => {
+    assert.deepEqual(commandsFor(AZURE, true), [
+      "az login",
+      ...STACK,
+      'pulumi config set azure-native:subscriptionId "$(az account show --query id --output tsv)"',
+      ...["Compute", "Network", "ManagedIdentity"].map(register),
+      "pulumi config set --path 'muster:cluster.access.sshFrom[0]'",
+      "pulumi up",
+    ]);
+  });
+
+  it("on Azure, for a file with a subscription, an identity and a share", () => {
+    const subscriptionId = "5a4db0c5-1111-4111-8111-111111111111";
+    const own = { azure: { subscriptionId }, identity: { existing: "group/id" }, storage: { a: { kind: "files" } } };
+    assert.deepEqual(commandsFor({ ...AZURE, ...own }), [
+      "az login",
+      ...STACK,
+      ...["Compute", "Network", "Storage"].map((name) => `${register(name)} --subscription ${subscriptionId}`),
+      "pulumi up",
+    ]);
+  });
+
+  it("on GCP", () => {
+    const hosts = ["compute", "iam", "cloudresourcemanager", "cloudbilling"].map((name) => `${name}.googleapis.com`);
+    assert.deepEqual(commandsFor(GCP), [
+      "gcloud auth login",
+      "gcloud auth application-default login",
+      ...STACK,
+      "pulumi config set gcp:project",
+      `gcloud services enable ${hosts.join(" ")} --project "$(pulumi config get gcp:project)"`,
+      "pulumi up",
+    ]);
+    const named = commandsFor({ ...GCP, gcp: { project: "my-project" } }).slice(4, -1);
+    assert.deepEqual(named, [`gcloud services enable ${hosts.join(" ")} --project my-project`]);
+  });
+
+  it("enable only the APIs that the spec uses", () => {
+    const least = { prices: false, identity: { existing: "nodes@my-project.iam.gserviceaccount.com" } };
+    assert.deepEqual(apisFor(least), ["compute"]);
+    const uses = {
+      file: { storage: { a: { kind: "files" } } },
+      storage: { storage: { a: { kind: "bucket" } } },
+      secretmanager: { secrets: { TOKEN: "projects/my-project/secrets/token" } },
+      artifactregistry: { ray: { docker: { image: "us-docker.pkg.dev/my-project/images/ray:1" } } },
+      iap: { access: { iap: true } },
+    };
+    for (const [api, keys] of Object.entries(uses)) assert.deepEqual(apisFor({ ...least, ...keys }), ["compute", api]);
+    assert.ok(apisFor({ head: undefined, gke: {}, pools: { a: { size: "n2-standard-2" } } })?.includes("container"));
+  });
+
+  it("keep the file's text as one word", () => {
+    const text = "it's $(touch x); y";
+    const { cluster } = acceptFile(AZURE);
+    const line = nextSteps({ ...cluster, azure: { subscriptionId: text } }, { needsSshFrom: false }).match(
+      /az prov.*/,
+    )!;
+    assert.equal(execFileSync("bash", ["-c", `az() { echo "$7"; }; ${line}`], { encoding: "utf8" }), `${text}\n`);
   });
 });

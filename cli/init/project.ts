@@ -2,8 +2,9 @@
 import * as fs from "node:fs";
 import { createRequire } from "node:module";
 import * as path from "node:path";
-import { decodeText } from "../components/spec/text";
-import { MUSTER_ROOT } from "../sandbox/engine/paths";
+import { join } from "shlex";
+import { decodeText } from "../../components/spec/text";
+import { MUSTER_ROOT } from "../../sandbox/engine/paths";
 
 const PACKAGE = "pulumi-muster";
 
@@ -31,17 +32,24 @@ function ownSource(): string {
   return source.startsWith("file:") ? `file:${path.resolve(host, source.slice("file:".length))}` : source;
 }
 
-export function dependencies(): Record<string, string> {
+function dependencies(): Record<string, string> {
   return { "@pulumi/pulumi": manifestIn(MUSTER_ROOT)?.dependencies?.["@pulumi/pulumi"] ?? "3", [PACKAGE]: ownSource() };
 }
 
-export function hasMusterInstalled(folder: string): boolean {
+function hasMusterInstalled(folder: string): boolean {
   try {
     const { resolve } = createRequire(path.join(folder, "index.js"));
     return [PACKAGE, "@pulumi/pulumi"].every((name) => resolve(name));
   } catch {
     return false;
   }
+}
+
+/** Undefined where nothing is missing. A package.json that was there before does not list the packages yet. */
+export function installCommand(folder: string, written: string[]): string | undefined {
+  if (hasMusterInstalled(folder)) return undefined;
+  const packages = written.includes("package.json") ? [] : Object.entries(dependencies());
+  return join(["npm", "install", ...packages.map((pair) => pair.join("@"))]);
 }
 
 function program(isModule: boolean): string {
@@ -86,12 +94,13 @@ const stackFile = (clusterFile: string): string => `config:
   muster:clusterFile: ${JSON.stringify(clusterFile)}
 `;
 
-/** Writes the whole project or nothing, and returns the names of the new files. */
-export function writeProject(folder: string, clusterFile: string): string[] {
+/** Writes the whole project or nothing, and returns the names of the new files. With `spec`, the cluster file is one. */
+export function writeProject(folder: string, clusterFile: string, spec?: string): string[] {
   const exists = (name: string): boolean => !!fs.lstatSync(path.join(folder, name), { throwIfNoEntry: false });
   const name = projectName(folder);
   const relative = path.relative(folder, path.resolve(folder, clusterFile));
   const needed = {
+    ...(spec !== undefined && { [clusterFile]: spec }),
     "Pulumi.yaml": projectFile(name),
     "Pulumi.dev.yaml": stackFile(relative.startsWith("..") ? clusterFile : relative),
     "index.js": program(manifestIn(folder)?.type === "module"),

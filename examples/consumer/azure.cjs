@@ -1,12 +1,15 @@
-import { RoleAssignment } from "@pulumi/azure-native/authorization/roleAssignment";
-import { ResourceGroup } from "@pulumi/azure-native/resources/resourceGroup";
-import { StorageAccount } from "@pulumi/azure-native/storage/storageAccount";
-import * as pulumi from "@pulumi/pulumi";
-import type { ClusterReference } from "pulumi-muster";
+const { RoleAssignment } = require("@pulumi/azure-native/authorization/roleAssignment");
+const { ResourceGroup } = require("@pulumi/azure-native/resources/resourceGroup");
+const { StorageAccount } = require("@pulumi/azure-native/storage/storageAccount");
+const pulumi = require("@pulumi/pulumi");
 
 const STORAGE_BLOB_DATA_CONTRIBUTOR = "ba92f5b4-2d11-453d-a403-e96b0029c9fe";
 
-export function azureStorage(cluster: ClusterReference): pulumi.Output<string> {
+/**
+ * @param {import("pulumi-muster").ClusterReference} cluster
+ * @returns {import("@pulumi/pulumi").Output<string>} The URL of the storage.
+ */
+function azureStorage(cluster) {
   // In a group of its own, the data outlives the cluster.
   const group = new ResourceGroup("data", { location: cluster.region });
   const account = new StorageAccount("data", {
@@ -26,3 +29,5 @@ export function azureStorage(cluster: ClusterReference): pulumi.Output<string> {
   });
   return account.primaryEndpoints.blob;
 }
+
+module.exports = { azureStorage };

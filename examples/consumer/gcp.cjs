@@ -1,9 +1,11 @@
-import { Bucket } from "@pulumi/gcp/storage/bucket";
-import { BucketIAMMember } from "@pulumi/gcp/storage/bucketIAMMember";
-import type * as pulumi from "@pulumi/pulumi";
-import type { ClusterReference } from "pulumi-muster";
+const { Bucket } = require("@pulumi/gcp/storage/bucket");
+const { BucketIAMMember } = require("@pulumi/gcp/storage/bucketIAMMember");
 
-export function gcpStorage(cluster: ClusterReference): pulumi.Output<string> {
+/**
+ * @param {import("pulumi-muster").ClusterReference} cluster
+ * @returns {import("@pulumi/pulumi").Output<string>} The URL of the storage.
+ */
+function gcpStorage(cluster) {
   const bucket = new Bucket("cluster-data", {
     project: cluster.require("project"),
     location: cluster.region,
@@ -17,3 +19,5 @@ export function gcpStorage(cluster: ClusterReference): pulumi.Output<string> {
   });
   return bucket.url;
 }
+
+module.exports = { gcpStorage };
