@@ -41,7 +41,8 @@ async function read(file: string): Promise<string> {
 const EXAMPLES = `
 Examples:
   pulumi preview --json | muster summary
-  PULUMI_ENABLE_STREAMING_JSON_PREVIEW=true pulumi preview --json --policy-pack policy > preview.json
+  export PULUMI_ENABLE_STREAMING_JSON_PREVIEW=true
+  pulumi preview --json --policy-pack node_modules/pulumi-muster/dist/policy > preview.json
   muster summary preview.json --fail-on replace,cost=1500`;
 
 export function addSummaryCommand(program: Command): void {

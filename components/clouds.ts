@@ -1,9 +1,12 @@
 // The one switch between the clouds. Each part is loaded on first use, so an API comes without Pulumi.
 import type * as AzureApi from "./azure/api";
+import type * as AzureFirstSteps from "./azure/first-steps";
+import type { FirstSteps } from "./cloud/first-steps";
 import type { CloudApi, CloudSession, SessionOptions } from "./cloud/session";
 import type * as GcpApi from "./gcp/api";
 import type * as AzureCluster from "./azure/cluster";
 import type * as GcpCluster from "./gcp/cluster";
+import type * as GcpFirstSteps from "./gcp/first-steps";
 import type * as GkeCluster from "./gcp/gke/cluster";
 import type { CloudBuilder } from "./pulumi/builder";
 import { isGke } from "./spec/gke/cluster";
@@ -40,4 +43,13 @@ export function builderFor(spec: ClusterSpec): CloudBuilder {
 
 export function allBuilders(): CloudBuilder[] {
   return Object.values(BUILDERS).map((load) => load());
+}
+
+const FIRST_STEPS: Record<Cloud, () => FirstSteps> = {
+  azure: () => (require("./azure/first-steps") as typeof AzureFirstSteps).azureFirstSteps,
+  gcp: () => (require("./gcp/first-steps") as typeof GcpFirstSteps).gcpFirstSteps,
+};
+
+export function firstStepsOn(cloud: Cloud): FirstSteps {
+  return FIRST_STEPS[cloud]();
 }

@@ -1,8 +1,4 @@
 # Training across nodes with eight H200 GPUs each, joined by RDMA. docs/training.md says what is built.
-#
-#   pulumi config set muster:file examples/gcp-training.yaml
-#   pulumi config set --path 'muster:cluster.access.sshFrom[0]' <your address>/32
-#   pulumi up
 name: training
 cloud: gcp
 region: us-central1
