@@ -1,6 +1,8 @@
-import * as path from "node:path";
 import type { Command } from "commander";
+import { plural } from "../components/cloud/wording";
 import type { ClusterSpec, Finding, LoadedSpec } from "../components/spec";
+import { asJson, paragraphs } from "./output";
+import { FILE_HELP, setOption } from "./spec-flags";
 
 interface CheckOptions {
   set?: string[];
@@ -16,24 +18,22 @@ interface Checked extends LoadedSpec {
 const EXAMPLES = `
 With no FILE it checks the --set values alone, or else the one stack file in this folder that configures a cluster.
 --stack checks the file and the settings that Pulumi.NAME.yaml names, with any --set values laid over them.
-A need is something left to the stack or the machine: it does not fail the check, and unmet it fails a preview.
+A "need" is a value or a file that the stack or this machine must still supply. It fails a preview, but not the check.
 
 Examples:
   muster check cluster.yaml
   muster check --stack prod
   muster check cluster.yaml --set 'access.sshFrom[0]=203.0.113.0/24' --json`;
 
-const stackOf = (file: string): string | undefined => /^Pulumi\.(.+)\.ya?ml$/.exec(path.basename(file))?.[1];
-
 async function checkStackFile({ stack: wanted, set = [] }: CheckOptions, command: Command): Promise<Checked> {
   const { applySettings, loadSpec } = await import("../components/spec/index.js");
-  const { readStackFiles } = await import("../components/spec/read/stack-file.js");
+  const { readStackFiles, stackNameOf } = await import("../components/spec/read/stack-file.js");
   const { isTree } = await import("../components/spec/tree.js");
   // Pulumi names the file after the last part of `organization/project/stack`.
   const stacks = readStackFiles(".", wanted?.split("/").at(-1));
   const [stack] = stacks;
   if (!stack || stacks.length > 1) {
-    const names = readStackFiles(".").map(({ name }) => stackOf(name));
+    const names = readStackFiles(".").map(({ name }) => stackNameOf(name));
     const choice = names.length > 0 ? ` Give --stack with one of: ${names.join(", ")}.` : "";
     if (stack) command.error(`Several stacks configure a cluster.${choice}`);
     if (wanted !== undefined)
@@ -84,24 +84,17 @@ async function asText({ errors, warnings, needs, cluster, file }: Checked): Prom
   const findings = groups.flatMap(([label, list]) =>
     list.map((finding) => `${label}: ${formatFinding(finding, file)}`),
   );
-  const counts = groups.map(([label, { length }]) => `${length} ${label}${length === 1 ? "" : "s"}`).join(", ");
+  const counts = groups.map(([label, { length }]) => plural(length, label)).join(", ");
   const verdict = `${cluster ? "Valid" : "Not valid"}: ${counts}.`;
-  const blocks = [findings, [...(cluster ? describeCluster(cluster) : []), verdict]];
-  return blocks
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  return paragraphs(findings, [...(cluster ? describeCluster(cluster) : []), verdict]);
 }
 
 export function addCheckCommand(program: Command): void {
   program
     .command("check")
-    .description("validate a cluster file, with no engine and no cloud")
-    .argument("[FILE]", "a Ray cluster file, a Kubeflow deployment config or a Muster spec")
-    .option("--set <PATH=VALUE>", "set a key of the spec; repeatable", (setting, earlier: string[] = []) => [
-      ...earlier,
-      setting,
-    ])
+    .description("Validate a cluster file, with no engine and no cloud.")
+    .argument("[FILE]", FILE_HELP)
+    .addOption(setOption())
     .option("-s, --stack <name>", "check this stack's file and settings")
     .option("--json", "print {ok, errors, warnings, needs, cluster}")
     .addHelpText("after", EXAMPLES)
@@ -109,9 +102,7 @@ export function addCheckCommand(program: Command): void {
       const checked = await check(file, options, command);
       const { errors, warnings, needs, cluster = null } = checked;
       const ok = errors.length === 0;
-      console.log(
-        options.json ? JSON.stringify({ ok, errors, warnings, needs, cluster }, null, 2) : await asText(checked),
-      );
+      console.log(options.json ? asJson({ ok, errors, warnings, needs, cluster }) : await asText(checked));
       process.exitCode = ok ? 0 : 1;
     });
 }

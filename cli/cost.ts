@@ -1,5 +1,7 @@
 import type { Command } from "commander";
 import type { CostFlags } from "./cost/subject";
+import { asJson } from "./output";
+import { FILE_HELP, setOption } from "./spec-flags";
 import { STACK_OPTION } from "./stack";
 
 const EXAMPLES = `
@@ -14,11 +16,8 @@ export function addCostCommand(program: Command): void {
   program
     .command("cost")
     .description("Price a cluster file or a stack at the cloud's list prices: at count, at max and stopped.")
-    .argument("[FILE]", "a Ray cluster file, a Kubeflow deployment config or a Muster spec")
-    .option("--set <PATH=VALUE>", "set a key of the spec; repeatable", (setting, earlier: string[] = []) => [
-      ...earlier,
-      setting,
-    ])
+    .argument("[FILE]", FILE_HELP)
+    .addOption(setOption())
     .option(...STACK_OPTION)
     .option("--json", "print {currency, perHour, items, unpriced}")
     .addHelpText("after", EXAMPLES)
@@ -31,6 +30,6 @@ export function addCostCommand(program: Command): void {
         throw error;
       });
       const priced = await priceSubject(subject, !flags.json);
-      console.log(flags.json ? JSON.stringify(costJson(priced), undefined, 2) : costText(priced));
+      console.log(flags.json ? asJson(costJson(priced)) : costText(priced));
     });
 }

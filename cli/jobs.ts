@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import type { Job } from "../components/remote";
-import { formatTable } from "./operations/table";
+import { asJson } from "./output";
 import { type JobFlags, withJobFlags } from "./ssh/flags";
+import { formatTable } from "./table";
 
 interface JobsFlags extends JobFlags {
   stop?: string;
@@ -34,5 +35,5 @@ async function run({ stop, ...flags }: JobsFlags): Promise<void> {
       return [await jobs.stop(stop)];
     }),
   );
-  console.log(flags.json ? JSON.stringify(found, undefined, 2) : formatJobs(found));
+  console.log(flags.json ? asJson(found) : formatJobs(found));
 }

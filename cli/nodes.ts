@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import type { ClusterNode } from "../components/operations";
 import { type OperationFlags, withOperationFlags } from "./operations/flags";
-import { formatTable } from "./operations/table";
+import { asJson } from "./output";
+import { formatTable } from "./table";
 
 const POD_ADDRESSES_SHOWN = 2;
 
@@ -28,6 +29,6 @@ export function addNodesCommand(program: Command): void {
     .action(async (references: string[], flags: OperationFlags) => {
       const { openCluster } = await import("./operations/open.js");
       const nodes = await (await openCluster(flags)).nodes(references.length > 0 ? references : undefined);
-      console.log(flags.json ? JSON.stringify(nodes, undefined, 2) : formatNodes(nodes));
+      console.log(flags.json ? asJson(nodes) : formatNodes(nodes));
     });
 }

@@ -1,12 +1,11 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { applySettings, loadSpec } from "../components/spec";
+import { FILE_KEY, parsedIfJson, SPEC_KEY } from "../components/spec/read/stack-file";
 import { isObject, type Json } from "../sandbox/cloud/json";
 import { MUSTER_ROOT } from "../sandbox/engine/paths";
 import { readProject, readSettings } from "../sandbox/engine/projects";
 
-const FILE_KEY = "muster:clusterFile";
-const SPEC_KEY = "muster:cluster";
 const DEV_STACK = "Pulumi.dev.yaml";
 
 /** A range that is reserved for documentation. */
@@ -18,12 +17,12 @@ export interface Flags {
   settings: readonly string[];
 }
 
-const isEncrypted = (value: unknown): boolean =>
+const hasSecureValue = (value: unknown): boolean =>
   typeof value === "object" &&
   value !== null &&
-  (Object.keys(value).join() === "secure" || Object.values(value).some(isEncrypted));
+  (Object.keys(value).join() === "secure" || Object.values(value).some(hasSecureValue));
 
-/** The config of the project's dev stack. Where there is neither, Muster's own program runs, with Muster's. */
+/** The config of the folder's dev stack. A folder with no project and no such stack gets Muster's own. */
 function devConfig(folder: string): Json {
   const project = readProject(folder);
   const home = project || fs.existsSync(path.join(folder, DEV_STACK)) ? folder : MUSTER_ROOT;
@@ -32,26 +31,16 @@ function devConfig(folder: string): Json {
   const config: Json = {};
   for (const [name, value] of Object.entries(isObject(stated) ? stated : {})) {
     const key = name.includes(":") ? name : `${project?.name ?? "muster"}:${name}`;
-    if (isEncrypted(value)) console.error(`muster: leaving out ${key}, as the sandbox cannot decrypt ${file}.`);
+    if (hasSecureValue(value)) console.error(`muster: leaving out ${key}, as the sandbox cannot decrypt ${file}.`);
     else config[key] = key === FILE_KEY ? path.resolve(home, String(value)) : value;
   }
   return config;
 }
 
-/** `pulumi config set muster:cluster '{…}'` stores the spec as JSON text. */
-function specIn(config: Json): unknown {
-  const spec = config[SPEC_KEY] ?? {};
-  try {
-    return typeof spec === "string" ? JSON.parse(spec) : spec;
-  } catch {
-    return spec;
-  }
-}
-
 /** The stack config that `muster sandbox` gives the project in a folder. */
 export function sandboxConfig(folder: string, flags: Flags): Json {
   const config = flags.file === undefined ? devConfig(folder) : { [FILE_KEY]: flags.file };
-  const stated = specIn(config);
+  const stated = parsedIfJson(config[SPEC_KEY] ?? {});
   // The program reports what is wrong with a spec.
   if (!isObject(stated)) return config;
   let spec = applySettings(stated, flags.settings);

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import { quote } from "../components/boot/shell";
 import { messageOf } from "../components/cloud/errors";
 import { SSH_FAILED } from "../components/remote/ssh";
+import { inContainer, onHost } from "./ssh/command";
 import { type LoginFlags, NODE_HELP, withLoginFlags } from "./ssh/flags";
 
 interface SshFlags extends LoginFlags {
@@ -20,12 +20,6 @@ Examples:
   muster ssh --container
   muster ssh --config > ~/.ssh/muster.conf
   muster ssh muster-demo-84e0-cpu-set_0 -- sudo tail /var/log/muster/agent.log`;
-
-/** Setup commands put Ray on the path in ~/.bashrc, which most images cut short for a shell that is not interactive. */
-const LOGIN_VARIABLES = `eval "$(bash --login -i -c 'source ~/.bashrc; export -p >&3' 3>&1 >/dev/null 2>&1 </dev/null)";`;
-
-/** Those of `env` and `secrets`, which no profile loads in a container. */
-const ADDED_VARIABLES = "[ ! -r /run/muster-env/shared/variables ] || . /run/muster-env/shared/variables;";
 
 export function addSshCommand(program: Command): void {
   withLoginFlags(program.command("ssh"))
@@ -58,16 +52,12 @@ async function run(_node: unknown, _command: unknown, flags: SshFlags, usage: Co
   const { exitCodeOf, runSsh } = await import("./ssh/client.js");
   await withShell(flags, node, async (route) => {
     if (flags.config) return console.log((await import("./ssh/config.js")).sshConfig(route));
-    let words = command.length > 0 ? [LOGIN_VARIABLES, ...command] : [];
-    const hasTerminal = flags.tty || (flags.container && words.length === 0);
-    if (flags.container) {
-      const container = await headOn(route).container();
-      if (!container)
-        throw new Error("The head runs no container. It has none without ray.docker; else see `muster logs`.");
-      const script = words.length > 0 ? words.join(" ") : "exec bash --login";
-      const enter = [container.engine, "exec", hasTerminal && process.stdin.isTTY ? "-it" : "-i", container.name];
-      words = [...enter, "bash", "-c", `${ADDED_VARIABLES} ${script}`].map(quote);
+    const hasTerminal = Boolean(flags.tty || (flags.container && command.length === 0));
+    const container = flags.container && (await headOn(route).container());
+    if (flags.container && !container) {
+      throw new Error("The head runs no container. If the spec has ray.docker, see `muster logs`.");
     }
+    const words = container ? inContainer(container, command, hasTerminal && process.stdin.isTTY) : onHost(command);
     process.exitCode = exitCodeOf(await runSsh(route, hasTerminal ? ["-t"] : [], words));
     const cause = process.exitCode === SSH_FAILED && (await whyUnreachable(flags, route));
     if (cause) console.error(`muster: ${messageOf(cause)}`);

@@ -1,7 +1,7 @@
 // Reads and configures a stack through the `pulumi` on PATH, so that logins and backends work as they do for the user.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { revealSecret } from "../components/cloud/secrets-in-state";
+import { revealSecret, SECRET_SIGNATURE } from "../components/cloud/secrets-in-state";
 
 export interface StackResource {
   urn: string;
@@ -23,9 +23,6 @@ export interface StackOptions {
 export const STACK_OPTION = ["-s, --stack <name>", "the stack to use, in place of the selected one"] as const;
 
 export const NO_CLUSTER = "This stack has no cluster. Run `pulumi up` first, or choose another stack with --stack.";
-
-/** How Pulumi marks a secret in a state. */
-const SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270";
 
 export async function pulumi(args: string[], { stack }: StackOptions): Promise<string> {
   const flags = ["--non-interactive", ...(stack === undefined ? [] : ["--stack", stack])];

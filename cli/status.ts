@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { type OperationFlags, withOperationFlags } from "./operations/flags";
 import { formatPrometheus } from "./operations/prometheus";
+import { asJson } from "./output";
 
 interface StatusFlags extends OperationFlags {
   prometheus?: boolean;
@@ -14,7 +15,7 @@ export function addStatusCommand(program: Command): void {
     .action(async (flags: StatusFlags) => {
       const { formatStatus, readStatus } = await import("./operations/status-report.js");
       const report = await readStatus(flags);
-      if (flags.json) console.log(JSON.stringify(report, undefined, 2));
+      if (flags.json) console.log(asJson(report));
       else console.log(flags.prometheus ? formatPrometheus(report) : formatStatus(report));
     });
 }

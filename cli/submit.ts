@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { asJson } from "./output";
 import { type JobFlags, withJobFlags } from "./ssh/flags";
 
 interface SubmitFlags extends JobFlags {
@@ -35,6 +36,6 @@ async function run(command: string[], flags: SubmitFlags): Promise<void> {
     console.error(`Submitted ${id}.`);
     if (flags.wait) return followJob(jobs, id, flags);
     console.error(howToGoOn(id, flags));
-    console.log(flags.json ? JSON.stringify(await jobs.get(id), undefined, 2) : id);
+    console.log(flags.json ? asJson(await jobs.get(id)) : id);
   });
 }

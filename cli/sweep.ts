@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { asJson } from "./output";
 import { STACK_OPTION, type StackOptions } from "./stack";
 
 interface SweepFlags extends StackOptions {
@@ -15,13 +16,14 @@ export function addSweepCommand(program: Command): void {
     .option(...STACK_OPTION)
     .addHelpText("after", "\nExamples:\n  muster sweep\n  muster sweep --stack prod --yes --json")
     .action(async (flags: SweepFlags) => {
-      const { formatSweep, sweepStack } = await import("./sweep-stack.js");
+      const { sweepStack } = await import("./sweep-stack.js");
+      const { formatSweep } = await import("./sweep/report.js");
       const report = await sweepStack(flags, flags.yes === true).catch((error: Error) => {
         const failure = { ok: false, dryRun: !flags.yes, things: [], error: error.message };
-        if (flags.json) console.log(JSON.stringify(failure, undefined, 2));
+        if (flags.json) console.log(asJson(failure));
         throw error;
       });
-      console.log(flags.json ? JSON.stringify(report, undefined, 2) : formatSweep(report));
+      console.log(flags.json ? asJson(report) : formatSweep(report));
       if (!report.ok) process.exitCode = 1;
     });
 }

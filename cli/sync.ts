@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { formatFinding } from "../components/spec/findings";
 import type { RaySpec } from "../components/spec/types";
+import { asJson } from "./output";
 import { type LoginFlags, NODE_HELP, withLoginFlags } from "./ssh/flags";
 
 interface SyncFlags extends LoginFlags {
@@ -60,7 +61,7 @@ async function push(flags: SyncFlags): Promise<void> {
     withProgress((progress) => headOn(route).sync(ray, progress)),
   );
   const summary = `Pushed ${result.files} file(s) to the head and ${result.workers.length} worker(s): ${result.paths.join(", ")}`;
-  console.log(flags.json ? JSON.stringify(result, undefined, 2) : summary);
+  console.log(flags.json ? asJson(result) : summary);
   if (!ray.liveMounts)
     console.error("With changed files, the next `pulumi up` restarts Ray, unless ray.liveMounts is on.");
   if (result.failures.length > 0) {
@@ -81,5 +82,5 @@ async function pull(path: string, folder: string, flags: SyncFlags): Promise<voi
       await pullPath(route, await headOn(route).container(), path, folder);
     }),
   );
-  console.log(flags.json ? JSON.stringify({ path, folder }, undefined, 2) : `Copied ${path} into ${folder}.`);
+  console.log(flags.json ? asJson({ path, folder }) : `Copied ${path} into ${folder}.`);
 }

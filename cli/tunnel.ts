@@ -2,8 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import type { Command } from "commander";
 import { messageOf } from "../components/cloud/errors";
+import { DASHBOARD_PORT } from "../components/remote/dashboard";
 import { SSH_FAILED } from "../components/remote/ssh";
-import { type LoginFlags, portNumber, repeated, withLoginFlags } from "./ssh/flags";
+import { type LoginFlags, portNumber, sameHeadFlags, withLoginFlags } from "./ssh/flags";
 
 interface TunnelFlags extends LoginFlags {
   port: number;
@@ -11,7 +12,6 @@ interface TunnelFlags extends LoginFlags {
   token?: boolean;
 }
 
-const DASHBOARD_PORT = 8265;
 const LOOPBACK = "127.0.0.1";
 
 const EXAMPLES = `
@@ -51,7 +51,7 @@ async function run(flags: TunnelFlags): Promise<void> {
   console.log(`Forwarding http://${LOOPBACK}:${port} to port ${remotePort} of the head.`);
   if (route.needsToken) {
     console.log(
-      `Ray wants its token: export RAY_AUTH_MODE=token RAY_AUTH_TOKEN=$(muster tunnel --token${repeated(flags)})`,
+      `Ray wants its token: export RAY_AUTH_MODE=token RAY_AUTH_TOKEN=$(muster tunnel --token${sameHeadFlags(flags)})`,
     );
   }
 

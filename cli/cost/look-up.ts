@@ -18,12 +18,12 @@ export async function withPriceList<T>(
   }
 }
 
-export async function lookUp(
-  { bill, isOff }: DeclaredCost,
+export async function lookUpPrices(
+  cost: DeclaredCost,
   charges: Charge[],
   signIn: SessionOptions,
   seconds: number,
 ): Promise<Quote> {
-  if (isOff || arePricesOff(process.env)) return { prices: {} };
-  return withPriceList(bill, signIn, (list) => quote(list, bill, charges, seconds));
+  if (arePricesOff(cost, process.env)) return { prices: {} };
+  return withPriceList(cost.bill, signIn, (list) => quote(list, cost.bill, charges, seconds));
 }

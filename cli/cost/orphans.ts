@@ -23,7 +23,7 @@ export async function priceOrphans(
   signIn: SignInSettings,
   verdicts: Verdict[],
 ): Promise<[string, OrphanCost][]> {
-  if (!cost || cost.isOff || arePricesOff(process.env)) return [];
+  if (!cost || arePricesOff(cost, process.env)) return [];
   // Where time runs out, those that are due have their prices.
   const inOrder = [...new Set([...dueOf(verdicts), ...verdicts])];
   return withPriceList(cost.bill, { [cost.bill.cloud]: signIn }, async (list) =>

@@ -4,8 +4,9 @@ import { type Bill, chargesOf } from "../../components/cost/bill";
 import { isPriced, type Item, itemsOf, type Quantities, totalOf } from "../../components/cost/estimate";
 import { priceIn, type Quote, waitSeconds } from "../../components/cost/quote";
 import { amountOf, basisOf, dollars, unknownsText } from "../../components/cost/wording";
-import { formatTable } from "../operations/table";
-import { lookUp } from "./look-up";
+import { paragraphs } from "../output";
+import { formatTable } from "../table";
+import { lookUpPrices } from "./look-up";
 import type { Subject } from "./subject";
 
 export interface Priced extends Subject {
@@ -42,7 +43,7 @@ export async function priceSubject(subject: Subject, withOtherTerms: boolean): P
   const { bill, signIn } = subject;
   const others = withOtherTerms ? poolsOf(bill).flatMap((pool) => machinesOf(switched(bill, pool), pool)) : [];
   const charges = [...chargesOf(bill), ...others];
-  const quote = await lookUp(subject, charges, signIn, waitSeconds(process.env, WAIT_SECONDS));
+  const quote = await lookUpPrices(subject, charges, signIn, waitSeconds(process.env, WAIT_SECONDS));
   return { ...subject, quote, items: itemsOf(bill, quote) };
 }
 
@@ -52,8 +53,12 @@ export function costJson({ items, quote, leftOut }: Priced): object {
   const totals = (hours: number): object =>
     Object.fromEntries(COLUMNS.map((column) => [column, rounded(totalOf(items, column).perHour * hours)]));
   const shown = ({ name, kind, pool, atCount, atMax, stopped }: Item): object => ({
-    ...{ name, kind, pool },
-    ...{ atCount, atMax, stopped },
+    name,
+    kind,
+    pool,
+    atCount,
+    atMax,
+    stopped,
   });
   return {
     currency: "USD",
@@ -89,7 +94,7 @@ function totalTable(items: Item[]): string {
   return formatTable(["TOTAL", "HOUR", "MONTH"], rows);
 }
 
-/** What each pool's machines would do to the whole month on the other term, where both prices are known. */
+/** How the monthly total would change if a pool went to spot, or from it, where both prices are known. */
 function otherTermLines(bill: Bill, quote: Quote, items: Item[]): string[] {
   return poolsOf(bill).flatMap((pool) => {
     const otherBill = switched(bill, pool);
@@ -107,14 +112,11 @@ function otherTermLines(bill: Bill, quote: Quote, items: Item[]): string[] {
 
 export function costText({ bill, quote, items, leftOut }: Priced): string {
   const isMixed = items.some(({ kind, atMax, most }) => kind === "machine" && atMax < most);
-  return [
+  return paragraphs(
     [`US dollars in ${bill.region}, at ${basisOf(quote.note)}. A month is ${HOURS_PER_MONTH} hours.`],
     [itemTable(items), ...(isMixed ? ["MAX is the dearest mix of workers that ray.maxWorkers allows."] : [])],
     [totalTable(items)],
     otherTermLines(bill, quote, items),
     [...unknownsText(items), `Left out: ${leftOut.join("; ")}.`],
-  ]
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  );
 }

@@ -6,7 +6,7 @@ import { arePricesOff, waitSeconds } from "../../components/cost/quote";
 import { type BilledNode, billOfNodes } from "../../components/cost/running";
 import { basisOf, hourAndMonth, unknownsText } from "../../components/cost/wording";
 import type { OpenStack } from "../operations/open";
-import { lookUp } from "./look-up";
+import { lookUpPrices } from "./look-up";
 
 /** US dollars an hour. */
 export interface RunningCost {
@@ -25,9 +25,9 @@ export async function runningCost(
   { cost, options }: Pick<OpenStack, "cost" | "options">,
   nodes: BilledNode[],
 ): Promise<RunningCost | undefined> {
-  if (!cost || cost.isOff || arePricesOff(process.env)) return undefined;
+  if (!cost || arePricesOff(cost, process.env)) return undefined;
   const bill = billOfNodes(cost.bill, nodes);
-  const quote = await lookUp(cost, chargesOf(bill), options, waitSeconds(process.env));
+  const quote = await lookUpPrices(cost, chargesOf(bill), options, waitSeconds(process.env));
   const items = itemsOf(bill, quote);
   const perHourOf = (some: typeof items): number => Number(totalOf(some, "atCount").perHour.toFixed(9));
   const pools = new Set([...cost.bill.nodes, ...bill.nodes].flatMap(({ pool }) => pool ?? []));

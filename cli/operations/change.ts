@@ -1,14 +1,14 @@
 // What `scale` and `remove` share.
 import { messageOf } from "../../components/cloud/errors";
 import { sameId } from "../../components/cloud/ids";
+import { namesOf } from "../../components/cloud/wording";
 import { type Change, ClusterOperations } from "../../components/operations";
 import { formatPath } from "../../components/spec/findings";
+import { asJson, askForYes } from "../output";
 import { NO_CLUSTER, pulumi, type StackOptions, stackResources } from "../stack";
 import { ConfigCounts } from "./config-counts";
 import type { ChangeFlags } from "./flags";
 import { openStack } from "./open";
-
-const WRONG_USAGE = 2;
 
 export type Request = { pool: string; size: number } | { nodes: string[] };
 
@@ -18,7 +18,7 @@ function describe({ pool, nodes, group, setsCount }: Change, isMade: boolean): s
     : ["Would delete", "Would resize", "Would set"];
   const sizes = group && (group.from === group.to ? undefined : `from ${group.from} to ${group.to}`);
   return [
-    nodes.length > 0 && `${deleted} ${nodes.map(({ name }) => name).join(", ")}.`,
+    nodes.length > 0 && `${deleted} ${namesOf(nodes).join(", ")}.`,
     group && (sizes ? `${resized} the pool ${pool} ${sizes}.` : `The pool ${pool} stays at ${group.to}.`),
     setsCount && `${set} ${formatPath(["pools", pool, "count"])}=${group?.to} in the stack's config.`,
     nodes.some(({ owner }) => owner === "ray") && "Ray's autoscaler launches another worker when it needs one.",
@@ -62,14 +62,12 @@ export async function runChange(request: Request, flags: ChangeFlags): Promise<v
     pool,
     from: group?.from,
     to: group?.to,
-    removed: nodes.map(({ name }) => name),
+    removed: namesOf(nodes),
     setsCount,
   };
-  console.log(flags.json ? JSON.stringify(json, undefined, 2) : describe(change, isMade));
-  if (!isMade) {
-    console.error("muster: nothing was changed; add --yes.");
-    process.exitCode = WRONG_USAGE;
-  } else if (setsCount && "rayAddress" in deployed) {
+  console.log(flags.json ? asJson(json) : describe(change, isMade));
+  if (!isMade) askForYes();
+  else if (setsCount && "rayAddress" in deployed) {
     console.error("muster: run `pulumi up` to give Ray's autoscaler its new limits.");
   }
 }

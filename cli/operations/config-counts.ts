@@ -4,9 +4,10 @@ import type { StackConfig } from "../../components/cloud/settings";
 import { type ClusterRecord, type CountKeeper, OperationRefused } from "../../components/operations";
 import { type ClusterSpec, formatFinding, type LoadedSpec, loadSpec, type SpecSources } from "../../components/spec";
 import { formatPath } from "../../components/spec/findings";
+import { SPEC_KEY } from "../../components/spec/read/stack-file";
 import { valueAt } from "../../components/spec/tree";
 import { pulumi, stackConfig, type StackOptions } from "../stack";
-import { describes, SPEC_KEY, specSources } from "./configured";
+import { describes, specSources } from "./configured";
 
 const BY_HAND = "Change the count where the cluster is declared, and run `pulumi up`.";
 
@@ -89,7 +90,10 @@ export class ConfigCounts implements CountKeeper {
     return refuse(`${SPEC_KEY} is not kept in the stack's own file. ${BY_HAND}`);
   }
 
-  /** An unstated max follows the count down, and bars the way back. With Ray, stating it would free the autoscaler. */
+  /**
+   * `max` defaults to `count`, so a lower count would lower it too, and the pool could not be scaled up again. It is
+   * written down to prevent that, except with Ray, whose autoscaler would then fill the gap.
+   */
   private sizesFor(pool: string, count: number): Sizes {
     const spec = this.spec();
     const { max } = this.poolIn(spec, pool);

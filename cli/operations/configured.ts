@@ -5,8 +5,7 @@ import type { StackConfig } from "../../components/cloud/settings";
 import { openSession } from "../../components/clouds";
 import type { ClusterRecord, OperationsOptions } from "../../components/operations";
 import { type ClusterSpec, loadSpec, type SpecSources } from "../../components/spec";
-
-export const SPEC_KEY = "muster:cluster";
+import { FILE_KEY, SPEC_KEY } from "../../components/spec/read/stack-file";
 
 /** The program runs in the nearest folder that holds a project, and its paths start there. */
 function projectFolder(): string {
@@ -17,7 +16,7 @@ function projectFolder(): string {
 }
 
 export function specSources(config: StackConfig): SpecSources {
-  const [file, text] = [config["muster:clusterFile"], config[SPEC_KEY]];
+  const [file, text] = [config[FILE_KEY], config[SPEC_KEY]];
   try {
     return { file: file && path.resolve(projectFolder(), file), overlay: text ? JSON.parse(text) : undefined };
   } catch {

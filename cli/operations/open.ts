@@ -1,14 +1,15 @@
 import { CLEANUP_TYPE, type CleanupState } from "../../components/cloud/cleanup-state";
 import { sameId } from "../../components/cloud/ids";
 import { INTENT_TYPE } from "../../components/cloud/intents";
-import { RECORD_KEYS } from "../../components/cloud/operations";
+import { identityOf, RECORD_KEYS } from "../../components/cloud/operations";
 import { marksOf } from "../../components/cloud/ownership";
 import type { StackConfig } from "../../components/cloud/settings";
 import { cloudApi, CLOUDS, readCloudConfig } from "../../components/clouds";
 import type { DeclaredCost } from "../../components/cost/record";
 import { ClusterOperations, type ClusterRecord, type OperationsOptions } from "../../components/operations";
 import { recordOf } from "../../components/operations/record";
-import { costIn } from "../cost/recorded";
+import type { ClusterSpec } from "../../components/spec";
+import { costOf } from "../cost/recorded";
 import { cleanupStates, explicitSignIn, hasExplicitProvider } from "../sign-in";
 import { isEncrypted, NO_CLUSTER, outputsIn, stackConfig, type StackResource, stackResources } from "../stack";
 import { configuredSpec } from "./configured";
@@ -56,7 +57,7 @@ function deployedRecord(resources: StackResource[]): ClusterRecord | undefined {
 /** A program may hold several clusters, even of one name, and its outputs are those of one. */
 function stateOf(deployed: ClusterRecord | undefined, states: CleanupState[]): CleanupState | undefined {
   if (!deployed || states.length < 2) return states[0];
-  const { name, id } = marksOf({ name: deployed.clusterName, id: deployed.clusterId, cloud: deployed.cloud }, false);
+  const { name, id } = marksOf(identityOf(deployed), false);
   const named = states.filter(({ cluster }) => cluster.name === name && cluster.id === id);
   return named.find(({ subnetId }) => sameId(subnetId, deployed.subnetId)) ?? named[0] ?? states[0];
 }
@@ -69,7 +70,7 @@ function providerOptions(resources: StackResource[], config: StackConfig, deploy
   return Object.fromEntries(entries);
 }
 
-/** Cleanup enters the state before any node and leaves it last, and the outputs have the mark once all nodes do. */
+/** Cleanup is created before any node and deleted after the last. `stackId` is an output once all nodes have that tag. */
 function nodesMadeBy(resources: StackResource[]): OperationsOptions["nodesMade"] {
   if (!resources.some(({ type }) => type === CLEANUP_TYPE)) return "none";
   return outputsIn(resources).stackId === undefined ? "unmarked" : "marked";
@@ -87,7 +88,7 @@ export async function openStack(flags: OperationFlags): Promise<OpenStack> {
     deployed,
     runsRay,
     isEmpty: resources.length === 0,
-    cost: costIn(resources, deployed),
+    cost: costOf(resources, deployed && marksOf(identityOf(deployed), false)),
     ...marks,
   };
   if (!fromFile) return { ...stack, options: { ...providerOptions(resources, config, deployed), nodesMade } };
@@ -102,13 +103,19 @@ export async function openStack(flags: OperationFlags): Promise<OpenStack> {
   return { ...stack, options: { ...fromFile, nodesMade } };
 }
 
+/** The cluster as the config states it. Where the outputs are missing, the state says how its nodes are tagged. */
+export function configuredRecord(spec: ClusterSpec, { deployed, stackId, rayClusterName }: OpenStack): ClusterRecord {
+  return { stackId, ...(!deployed && { rayClusterName }), ...recordOf(spec, deployed) };
+}
+
 /** The stack's cluster. After a first deployment that failed, its config says where to look. */
 export async function openCluster(flags: OperationFlags, opened?: OpenStack): Promise<ClusterOperations> {
-  const { config, deployed, options, isEmpty, stackId, rayClusterName } = opened ?? (await openStack(flags));
+  const stack = opened ?? (await openStack(flags));
+  const { config, deployed, options, isEmpty } = stack;
   if (deployed) return new ClusterOperations(deployed, options);
   // A run that was killed leaves no history.
   const hasFailed = !isEmpty || (await readDeployments(flags)).last?.result === "failed";
   const spec = hasFailed ? await configuredSpec(config, undefined, options) : undefined;
   if (!spec) throw new Error(NO_CLUSTER);
-  return new ClusterOperations({ stackId, rayClusterName, ...recordOf(spec, undefined) }, options);
+  return new ClusterOperations(configuredRecord(spec, stack), options);
 }

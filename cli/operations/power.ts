@@ -1,7 +1,8 @@
 // What `stop` and `start` share.
 import { messageOf } from "../../components/cloud/errors";
-import { type ClusterOperations, PowerFailed } from "../../components/operations";
+import { type ClusterOperations, PowerFailed, type Progress } from "../../components/operations";
 import { type ClusterSpec, loadSpec } from "../../components/spec";
+import { asJson } from "../output";
 import { specSources } from "./configured";
 import type { OperationFlags } from "./flags";
 import { openCluster, type OpenStack, openStack } from "./open";
@@ -9,31 +10,20 @@ import { openCluster, type OpenStack, openStack } from "./open";
 export interface PoweredCluster {
   stack: OpenStack;
   cluster: ClusterOperations;
-  runsRay: boolean;
+
   /** Absent where the spec stands in a program. */
   spec?: ClusterSpec;
 }
 
-const REPEAT_AFTER_MS = 30_000;
-
-function progressPrinter(): (text: string) => void {
-  let [last, shownAt] = ["", 0];
-  return (text) => {
-    if (text === last && Date.now() < shownAt + REPEAT_AFTER_MS) return;
-    [last, shownAt] = [text, Date.now()];
-    console.error(`muster: ${text}`);
-  };
-}
-
-export async function openForPower(flags: OperationFlags): Promise<PoweredCluster> {
+export async function openForPower(flags: OperationFlags, onProgress: Progress): Promise<PoweredCluster> {
   const stack = await openStack(flags);
-  const cluster = await openCluster(flags, { ...stack, options: { ...stack.options, onProgress: progressPrinter() } });
-  return { stack, cluster, runsRay: stack.runsRay, spec: loadSpec(specSources(stack.config)).cluster };
+  const cluster = await openCluster(flags, { ...stack, options: { ...stack.options, onProgress } });
+  return { stack, cluster, spec: loadSpec(specSources(stack.config)).cluster };
 }
 
 /** With `--json`, a failure is data too. */
 export function rethrowAsJson(error: unknown, { json }: OperationFlags): never {
   const failures = error instanceof PowerFailed ? error.failures : [];
-  if (json) console.log(JSON.stringify({ ok: false, error: messageOf(error), failures }, undefined, 2));
+  if (json) console.log(asJson({ ok: false, error: messageOf(error), failures }));
   throw error;
 }

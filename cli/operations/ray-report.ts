@@ -1,8 +1,8 @@
 // Ray's part of `muster status`.
 import { messageOf } from "../../components/cloud/errors";
+import { nameSome, plural } from "../../components/cloud/wording";
 import { type ClusterOperations, NodeUnreachable, type RayStatus } from "../../components/operations";
 import { CLOSED_HEAD } from "../../components/operations/power-state";
-import { nameSome } from "../../components/operations/power-steps";
 import { withHead } from "../ssh/head";
 import type { OperationFlags } from "./flags";
 import type { NamedProblem } from "./status-report";
@@ -30,7 +30,7 @@ function problemsIn({ absent, failedLaunches }: RayStatus): NamedProblem[] {
   return [...(first === undefined ? [] : [ofNodes]), ...ofLaunches];
 }
 
-function silence(error: unknown): RayReport {
+function reportUnanswered(error: unknown): RayReport {
   const message = `Ray could not be asked. ${messageOf(error)}`;
   const isClosed = error instanceof NodeUnreachable && error.reason === "no-answer";
   const problem: NamedProblem = isClosed
@@ -50,14 +50,14 @@ function silence(error: unknown): RayReport {
 /** For a head that runs. The rest of the report does not depend on reaching it. */
 export function askRay(cluster: ClusterOperations, flags: OperationFlags): Promise<RayReport> {
   return withHead({ ...flags, connectSeconds: 10 }, (head) =>
-    cluster.ray(head).then((ray) => ({ ray, problems: problemsIn(ray) }), silence),
-  ).catch(silence);
+    cluster.ray(head).then((ray) => ({ ray, problems: problemsIn(ray) }), reportUnanswered),
+  ).catch(reportUnanswered);
 }
 
 export function formatRay({ nodesAlive, resources, pending }: RayStatus): string[] {
   const usage = Object.entries(resources).map(([name, { used, total }]) => `, ${used} of ${total} ${name}s in use`);
   return [
-    `Ray: ${nodesAlive} node${nodesAlive === 1 ? "" : "s"} alive${usage.join("")}`,
+    `Ray: ${plural(nodesAlive, "node")} alive${usage.join("")}`,
     ...pending.map((demand) => `  Waiting: ${demand}`),
   ];
 }

@@ -1,6 +1,9 @@
 import { messageOf } from "../../components/cloud/errors";
 import { sameId } from "../../components/cloud/ids";
-import { nameSome } from "../../components/operations/power-steps";
+import { namesOf, nameSome } from "../../components/cloud/wording";
+import type { Progress } from "../../components/operations";
+import { asJson } from "../output";
+import { withProgress } from "../progress";
 import { withHead } from "../ssh/head";
 import { stackResources } from "../stack";
 import type { StartFlags } from "../start";
@@ -8,7 +11,7 @@ import { refreshGroup } from "./change";
 import type { OpenStack } from "./open";
 import { openForPower, rethrowAsJson } from "./power";
 
-/** A refresh while the cluster was stopped has recorded a GCP group's lowered size, and a preview would show it grow. */
+/** A stop lowers a GCP group's `targetSize`. If a refresh recorded that, the next preview would show the group growing. */
 async function refreshStaleGroups({ deployed }: OpenStack, flags: StartFlags): Promise<void> {
   const resources = await stackResources(flags);
   for (const { groupId, count, sizedBy } of Object.values(deployed?.pools ?? {})) {
@@ -17,12 +20,13 @@ async function refreshStaleGroups({ deployed }: OpenStack, flags: StartFlags): P
   }
 }
 
-async function start(flags: StartFlags): Promise<void> {
-  const { stack, cluster, runsRay, spec } = await openForPower(flags);
-  const started = (await cluster.start()).map(({ name }) => name);
+async function start(flags: StartFlags, progress: Progress): Promise<void> {
+  const { stack, cluster, spec } = await openForPower(flags, progress);
+  const started = namesOf(await cluster.start());
+  progress(undefined);
   if (!flags.json) console.log(started.length > 0 ? `Started ${nameSome(started)}.` : "No machine was stopped.");
   await refreshStaleGroups(stack, flags);
-  const waits = runsRay && flags.wait;
+  const waits = stack.runsRay && flags.wait;
   if (waits) {
     const problem = await cluster.headProblem();
     if (problem) throw new Error(`${problem.message} ${problem.remedy}`);
@@ -32,10 +36,10 @@ async function start(flags: StartFlags): Promise<void> {
   }
   const short = (await cluster.pools()).filter(({ problem, name }) => problem && !spec?.pools[name]?.gcp.tpu);
   for (const { name, problem } of short) console.error(`muster: pool ${name}: ${problem?.message}. ${problem?.remedy}`);
-  if (flags.json) console.log(JSON.stringify({ ok: true, started, rayReady: waits }, undefined, 2));
+  if (flags.json) console.log(asJson({ ok: true, started, rayReady: waits }));
   else if (waits) console.log("Ray is ready.");
 }
 
 export function runStart(flags: StartFlags): Promise<void> {
-  return start(flags).catch((error: unknown) => rethrowAsJson(error, flags));
+  return withProgress((progress) => start(flags, progress)).catch((error: unknown) => rethrowAsJson(error, flags));
 }

@@ -8,19 +8,18 @@ import {
   type PoolStatus,
   type RayStatus,
 } from "../../components/operations";
-import { recordOf } from "../../components/operations/record";
 import { openSession } from "../../components/clouds";
 import { headOf, headProblem, START_IT } from "../../components/operations/power-state";
 import { diagnosePools } from "../../components/preflight/diagnose";
 import type { ClusterSpec } from "../../components/spec";
 import { formatRunningCost, runningCost, type RunningCost } from "../cost/running";
 import { NO_CLUSTER } from "../stack";
+import { formatTable } from "../table";
 import { configuredSpec } from "./configured";
 import { type Deployments, readDeployments, withResourcesLeft } from "./deployments";
 import type { OperationFlags } from "./flags";
-import { openStack } from "./open";
+import { configuredRecord, openStack } from "./open";
 import { askRay, formatRay } from "./ray-report";
-import { formatTable } from "./table";
 
 export interface StatusReport {
   cluster: string;
@@ -47,7 +46,7 @@ export interface NamedProblem extends Problem {
   subject: string;
 }
 
-/** An update that the preview's checks stopped never reached the cloud, so they are asked for the reason again. */
+/** An update that the preview's checks stopped never reached the cloud, so only those checks can tell the cause. */
 async function withDiagnoses(
   pools: PoolStatus[],
   spec: ClusterSpec,
@@ -63,13 +62,11 @@ async function withDiagnoses(
 }
 
 export async function readStatus(flags: OperationFlags): Promise<StatusReport> {
-  const [{ config, deployed, options, isEmpty, stackId, runsRay, cost }, history] = await Promise.all([
-    openStack(flags),
-    readDeployments(flags),
-  ]);
+  const [stack, history] = await Promise.all([openStack(flags), readDeployments(flags)]);
+  const { config, deployed, options, isEmpty, runsRay } = stack;
   const deployments = isEmpty ? history : withResourcesLeft(history);
   const spec = await configuredSpec(config, deployed, options);
-  const record = spec ? { stackId, ...recordOf(spec, deployed) } : deployed;
+  const record = spec ? configuredRecord(spec, stack) : deployed;
   if (!record || (isEmpty && !deployments.last)) throw new Error(NO_CLUSTER);
   const { clusterName: cluster, cloud, region } = record;
   const report = { cluster, cloud, region, deployments };
@@ -89,7 +86,7 @@ export async function readStatus(flags: OperationFlags): Promise<StatusReport> {
     controlPlane: await operations.controlPlane(),
     pools: spec && !stopped ? await withDiagnoses(pools, spec, options) : pools,
     stopped,
-    cost: await runningCost({ cost, options }, nodes),
+    cost: await runningCost(stack, nodes),
     ...ofRay,
     ...(ofHead && { problems: [{ subject: "head", ...ofHead }] }),
   };

@@ -1,5 +1,5 @@
+import { nameSome, plural } from "../../components/cloud/wording";
 import type { RayJob } from "../../components/operations";
-import { nameSome } from "../../components/operations/power-steps";
 import { formatRunningCost, type RunningCost } from "../cost/running";
 
 /** What `muster stop --json` prints. Machines go by their names. */
@@ -22,9 +22,9 @@ export interface StopReport {
 
 const LONGEST_ENTRYPOINT = 100;
 
-const counted = ({ length }: unknown[], noun: string): string => `${length} ${noun}${length === 1 ? "" : "s"}`;
+const counted = ({ length }: unknown[], noun: string): string => plural(length, noun);
 
-/** Whoever submits a job writes its entrypoint, which must not steer this terminal. */
+/** Whoever submits a job writes its entrypoint, so control characters in it must not reach the terminal. */
 const formatJob = ({ id, entrypoint }: RayJob): string =>
   `  ${`${id}  ${entrypoint.slice(0, LONGEST_ENTRYPOINT)}`.replace(/\p{Cc}/gu, " ")}`;
 

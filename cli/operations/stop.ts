@@ -1,33 +1,33 @@
 import { messageOf } from "../../components/cloud/errors";
-import { type ClusterNode, type RayJob, readJobs, type StopPlan } from "../../components/operations";
+import { namesOf } from "../../components/cloud/wording";
+import { type Progress, type RayJob, readJobs, type StopPlan } from "../../components/operations";
 import { headOf } from "../../components/operations/power-state";
 import { costAfterStop } from "../cost/running";
+import { asJson, askForYes } from "../output";
+import { withProgress } from "../progress";
 import { withHead } from "../ssh/head";
 import type { StopFlags } from "../stop";
 import { openForPower, type PoweredCluster, rethrowAsJson } from "./power";
 import { formatStop, type StopReport } from "./stop-report";
 
-const WRONG_USAGE = 2;
 const QUICKLY = { connectSeconds: 10 };
 
-const namesOf = (nodes: ClusterNode[]): string[] => nodes.map(({ name }) => name);
-
 async function whyBusy(
-  { cluster, runsRay }: PoweredCluster,
+  { cluster, stack }: PoweredCluster,
   flags: StopFlags,
   minutes: number,
 ): Promise<string | undefined> {
   try {
-    if (!runsRay) throw new Error("It runs no Ray to ask.");
+    if (!stack.runsRay) throw new Error("It runs no Ray to ask.");
     return await withHead(flags, (head) => cluster.whyBusy(head, minutes));
   } catch (error) {
     throw new Error(`Nothing was stopped, since Muster cannot tell whether the cluster is idle. ${messageOf(error)}`);
   }
 }
 
-/** Null where Ray cannot be asked, which must not keep a cluster billing. */
-async function jobsThatEnd({ runsRay }: PoweredCluster, plan: StopPlan, flags: StopFlags): Promise<RayJob[] | null> {
-  if (!runsRay || flags.ifIdle !== undefined || headOf(plan.stops)?.state !== "running") return [];
+/** Null where Ray cannot be asked. The stop goes on all the same, or the cluster would go on billing. */
+async function jobsThatEnd({ stack }: PoweredCluster, plan: StopPlan, flags: StopFlags): Promise<RayJob[] | null> {
+  if (!stack.runsRay || flags.ifIdle !== undefined || headOf(plan.stops)?.state !== "running") return [];
   return withHead({ ...flags, ...QUICKLY }, (head) => readJobs(head).catch(() => null)).catch(() => null);
 }
 
@@ -52,10 +52,9 @@ export function reportOf(
   };
 }
 
-async function stop(flags: StopFlags): Promise<void> {
-  const print = (json: object, text: string): void =>
-    console.log(flags.json ? JSON.stringify(json, undefined, 2) : text);
-  const powered = await openForPower(flags);
+async function stop(flags: StopFlags, progress: Progress): Promise<void> {
+  const print = (json: object, text: string): void => console.log(flags.json ? asJson(json) : text);
+  const powered = await openForPower(flags, progress);
   const plan = await powered.cluster.planStop();
   const hasWork = plan.stops.length + plan.deletes.length > 0;
   const busy = hasWork && flags.ifIdle !== undefined ? await whyBusy(powered, flags, flags.ifIdle) : undefined;
@@ -65,11 +64,9 @@ async function stop(flags: StopFlags): Promise<void> {
   const done = flags.yes && hasWork ? await powered.cluster.stop() : plan;
   const report = { ...reportOf(done, powered.spec, jobs, !flags.yes), cost: await costAfterStop(powered.stack, done) };
   print(report, formatStop(report));
-  if (flags.yes) return;
-  console.error("muster: nothing was changed; add --yes.");
-  process.exitCode = WRONG_USAGE;
+  if (!flags.yes) askForYes();
 }
 
 export function runStop(flags: StopFlags): Promise<void> {
-  return stop(flags).catch((error: unknown) => rethrowAsJson(error, flags));
+  return withProgress((progress) => stop(flags, progress)).catch((error: unknown) => rethrowAsJson(error, flags));
 }

@@ -38,7 +38,7 @@ export function withJobFlags(command: Command): Command {
 }
 
 /** The flags that another command needs to reach the same head, each after a space. A proxy may hold a secret. */
-export function repeated({ stack, identity, proxyCommand, dashboardPort }: JobFlags): string {
+export function sameHeadFlags({ stack, identity, proxyCommand, dashboardPort }: JobFlags): string {
   const given = { stack, identity, "dashboard-port": dashboardPort, "proxy-command": proxyCommand && "..." };
   return Object.entries(given)
     .map(([name, value]) => (value ? ` --${name} ${quote(String(value))}` : ""))

@@ -6,7 +6,7 @@ import { findRoute, type Route } from "./route";
 
 type HeadFlags = LoginFlags & Omit<HeadOptions, "token">;
 
-/** An ssh on the terminal listens for itself, passes the signal on, and is then waited for. */
+/** While ssh runs on the terminal there is a second listener, which passes the signal on and waits for ssh to end. */
 function exitUnlessHandled(signal: NodeJS.Signals): void {
   if (process.listenerCount(signal) === 1) process.exit(exitCodeOf(signal));
 }
@@ -19,10 +19,10 @@ function exitOnSignals(): void {
   process.stdout.on("error", () => process.exit(exitCodeOf("SIGPIPE")));
 }
 
-/** The head on a route, for all but its dashboard. */
+/** The head on a route. It has no token, so use `withHead` to reach the dashboard. */
 export const headOn = ({ via, target }: Route): ClusterHead => new ClusterHead(via ?? target);
 
-/** One who may not read the stack's secrets gets it from the head. Start commands may also have set one of their own. */
+/** Ray's token: from the outputs, or else from the head. Without ray.tokenAuth, a start command may have set the user's. */
 export async function tokenOf(route: Route): Promise<string | undefined> {
   if (!route.needsToken) return process.env.RAY_AUTH_TOKEN?.trim() || undefined;
   return route.outputs.rayToken ?? headOn(route).readToken();
@@ -49,7 +49,7 @@ async function explained(flags: LoginFlags, route: Route, error: unknown): Promi
   return error;
 }
 
-/** Tries a route. An ssh on the terminal tells only that it has failed, and one for a worker not at which hop. */
+/** Connects again to learn the cause, since ssh's exit status tells neither why it failed nor at which hop. */
 export function whyUnreachable(flags: LoginFlags, route: Route): Promise<unknown> {
   return runOnNode({ ...route, connectSeconds: 10 }, ["true"]).then(
     () => undefined,
@@ -57,7 +57,7 @@ export function whyUnreachable(flags: LoginFlags, route: Route): Promise<unknown
   );
 }
 
-/** Lends the route to a node to `use`. */
+/** Calls `use` with the route to a node, and adds the cause and the remedy if SSH fails. */
 export async function withRoute<Result>(
   flags: LoginFlags,
   node: string | undefined,
@@ -68,7 +68,7 @@ export async function withRoute<Result>(
   return use(route).catch(async (error: unknown) => Promise.reject(await explained(flags, route, error)));
 }
 
-/** A key that may only submit gets Ray's token for any command, which must not pass for that command's output. */
+/** Refuses a key that may only submit: the head answers all its commands with Ray's token, which would look like output. */
 export function withShell<Result>(
   flags: LoginFlags,
   node: string | undefined,
@@ -82,7 +82,7 @@ export function withShell<Result>(
   });
 }
 
-/** Lends the stack's head to `use`, and then closes the connection. */
+/** Calls `use` with the stack's head, and then closes the connection. */
 export function withHead<Result>(flags: HeadFlags, use: (head: ClusterHead) => Promise<Result>): Promise<Result> {
   return withRoute(flags, undefined, async (route) => {
     const head = new ClusterHead(route.target, { ...flags, token: await tokenOf(route) });

@@ -1,4 +1,4 @@
-// How to reach a node. It comes from the stack's state, since a failed `up` leaves no outputs, and logs to be read.
+// How to reach a node. It is read from the stack's state, since logs matter most after a failed `up`, which leaves no outputs.
 import * as fs from "node:fs";
 import { isIP } from "node:net";
 import * as path from "node:path";
@@ -64,7 +64,7 @@ async function readState({ stack, identity }: LoginFlags): Promise<StackResource
   });
 }
 
-/** The key stays, to show that the stack has such a thing. */
+/** The output's name stays, so that callers can tell that the stack has it. */
 function blankIfSecret([key, value]: [string, unknown]): [string, unknown] {
   return [key, isEncrypted(value) ? undefined : value];
 }

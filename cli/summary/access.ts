@@ -59,12 +59,8 @@ function publicAddresses(resource: Resource): Line[] {
   const machines = check.attempt(() => machinesOf(resource)) ?? [];
   return machines
     .filter((machine) => check.attempt(() => machine.publicAddress?.()))
-    .map(
-      ({ specKey }) =>
-        line`a public address for ${specKey("")
-          .replace(/^pools\.<name>\.$/, resource.name)
-          .replace(/\.$/, "")}`,
-    );
+    .map(({ specKey }) => specKey("").replace(/\.$/, ""))
+    .map((owner) => line`a public address for ${owner === "pools.<name>" ? resource.name : owner}`);
 }
 
 function controlPlane(resource: Resource): Line[] {

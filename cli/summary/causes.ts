@@ -41,7 +41,7 @@ export function causesOf(step: Step, disruption: Disruption, plan?: PlanChange, 
   const isResized = step.change === "replace" && step.properties.some((property) => SIZE_PROPERTY.test(property));
   const size = isRemoved || isResized ? (plan?.settings ?? []).filter(({ key }) => key === `${ownerKey}.size`) : [];
   const causes = [...new Set([...size, ...having(EFFECTS[disruption], isSingleMachine(step) ? "single" : "group")])];
-  // A machine that cannot stop, such as a TPU or one with local SSDs, is as fixed as a group's nodes. And a GKE pool
-  // that leaves a zone loses nodes where one that moves has them replaced.
+  // Nothing found. A single machine that cannot stop (a TPU, or one with local SSDs) is replaced for the same settings
+  // as a group's nodes, and a GKE pool loses nodes over `zones`, which the schema lists as replacing them.
   return causes.length > 0 || disruption === "rebooted" ? causes : having(["replaces"], "group");
 }

@@ -40,9 +40,9 @@ export function costChanges({ steps, stackOutputs }: Preview): CostChange[] {
   });
 }
 
-/** The things of unknown price that there can be more of, and fewer. Those that stay leave the difference exact. */
+/** Whether the change adds or removes anything of unknown price. If it does neither, the difference is exact. */
 function unknownMoves({ before, after }: Sides, column: Column): { rise: boolean; fall: boolean } {
-  // The mix puts a node of unknown price last, though it may be the dearest. So its limit counts too.
+  // `atMax` counts a node of unknown price as the cheapest, though it may be the dearest. So its own limit counts too.
   const quantities = column === "atMax" ? (["atMax", "most"] as const) : [column];
   const countIn = (items: Item[], key: string, quantity: Column | "most"): number =>
     sum(items.filter((item) => item.key === key && !isPriced(item)).map((item) => item[quantity]));

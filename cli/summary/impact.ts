@@ -75,7 +75,7 @@ function storageLine({ name, before }: Step, fate: string): Line {
   return line`**${words(fate)}:** ${String(before?.key ?? name)}, which is ${String(before?.resourceId ?? "")}.`;
 }
 
-/** `allClear` leads where there is nothing to report. */
+/** `allClear` is shown where there is nothing to report. */
 export function impactSection(
   { nodes, restarts: rayRestarts, disks, storage, others }: Impact,
   allClear?: string,

@@ -3,7 +3,7 @@ import type { Impact } from "./impact";
 import { type Section, words } from "./markdown";
 import type { Step } from "./preview";
 
-/** Its command holds the files' hash. Past a size it is of another type, and so another resource. */
+/** The upload's command holds the files' hash. A large upload is a resource of another type, so commands are compared. */
 const isUpload = ({ urn }: Step): boolean =>
   urn.includes("muster:index:RayRuntime$command:") && urn.endsWith("-mounts");
 

@@ -1,4 +1,5 @@
 // Markdown in which whatever comes from the preview can only ever be text.
+import { plural } from "../../components/cloud/wording";
 
 /** Our own words, with users' values between them. */
 export interface Line {
@@ -23,7 +24,7 @@ export function joined(values: Line["values"], separator = ", ", most = 8): Line
 }
 
 export function counted(amount: number, noun: string): Line {
-  return words(`${amount} ${noun}${amount === 1 ? "" : "s"}`);
+  return words(plural(amount, noun));
 }
 
 export interface Section {

@@ -126,8 +126,10 @@ export function settingsSection(plans: PlanChange[]): Section {
     // Every default of a new or removed pool would be a row, and the table of nodes has said it.
     const keysIn = (plan?: ClusterPlan): string[] => plan?.nodes.map(({ key }) => key) ?? [];
     const [old, fresh] = [keysIn(before), keysIn(after)];
-    const passing = [...old, ...fresh].filter((key) => old.includes(key) !== fresh.includes(key));
-    return settings.filter(({ key }) => !passing.some((owner) => key.startsWith(`${owner}.`))).map(describeSetting);
+    const addedOrRemoved = [...old, ...fresh].filter((key) => old.includes(key) !== fresh.includes(key));
+    return settings
+      .filter(({ key }) => !addedOrRemoved.some((owner) => key.startsWith(`${owner}.`)))
+      .map(describeSetting);
   };
   return { title: "Settings that change", rows: plans.flatMap(rowsOf) };
 }

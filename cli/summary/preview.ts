@@ -1,6 +1,6 @@
 // Reads either form of `pulumi preview --json`: one document, or one engine event a line.
 import { INTENT_TYPE } from "../../components/cloud/intents";
-import { isTree, type Tree, valueAt } from "../../components/spec/tree";
+import { isTree, type Tree, treeAt, valueAt } from "../../components/spec/tree";
 import { unversioned } from "../../policy/rule";
 import { parseJson } from "../../policy/text";
 import { withoutSecrets } from "./secrets";
@@ -64,13 +64,8 @@ const CHANGES: Record<string, Change | undefined> = {
 const listAt = (root: unknown, ...path: string[]): unknown[] => [valueAt(root, path) ?? []].flat();
 const textAt = (root: unknown, ...path: string[]): string => String(valueAt(root, path) ?? "");
 
-function treeAt(root: unknown, ...path: string[]): Tree | undefined {
-  const value = valueAt(root, path);
-  return isTree(value) ? value : undefined;
-}
-
 function propertiesOf(raw: unknown, change: Change): string[] {
-  const detailed = Object.entries(treeAt(raw, "detailedDiff") ?? {})
+  const detailed = Object.entries(treeAt(raw, ["detailedDiff"]) ?? {})
     .filter(
       ([, diff]) => change !== "replace" || `${textAt(diff, "kind")}${textAt(diff, "diffKind")}`.endsWith("replace"),
     )
@@ -84,17 +79,17 @@ function stepOf(raw: unknown): Step | undefined {
   if (typeof change !== "string") return undefined;
   const urn = textAt(raw, "urn");
   const [, , types = "", ...name] = urn.split("::");
-  // An intent only follows its resource.
+  // An intent changes with the resource that it stands for, and would repeat it.
   if (types.endsWith(INTENT_TYPE)) return undefined;
-  const [before, after] = ["old", "new"].map((age) => treeAt(raw, `${age}State`) ?? treeAt(raw, age));
+  const [before, after] = ["old", "new"].map((age) => treeAt(raw, [`${age}State`]) ?? treeAt(raw, [age]));
   return {
     change,
     urn,
     type: unversioned(types.slice(types.lastIndexOf("$") + 1)),
     name: name.join("::"),
-    before: before && (treeAt(before, "inputs") ?? {}),
-    after: after && change !== "delete" ? (treeAt(after, "inputs") ?? {}) : undefined,
-    outputsBefore: treeAt(before, "outputs"),
+    before: before && (treeAt(before, ["inputs"]) ?? {}),
+    after: after && change !== "delete" ? (treeAt(after, ["inputs"]) ?? {}) : undefined,
+    outputsBefore: treeAt(before, ["outputs"]),
     properties: propertiesOf(raw, change),
   };
 }
@@ -136,7 +131,7 @@ function fromDocument(document: Tree): Parts {
   return {
     steps: listAt(document, "steps"),
     diagnostics: listAt(document, "diagnostics"),
-    config: treeAt(document, "config"),
+    config: treeAt(document, ["config"]),
     policiesRan: true,
     isComplete: true,
   };

@@ -1,5 +1,5 @@
-// Whether Ray restarts. The nodes go by a hash for each spec key, and a preview shows those hashes before and after.
-import { isTree, type Tree, valueAt } from "../../components/spec/tree";
+// Whether Ray restarts. Nodes restart it when the hash of a spec key changes, and a preview shows those hashes before and after.
+import { treeAt } from "../../components/spec/tree";
 import { changedKeys, type PlanChange, planFor } from "./plans";
 import type { Step } from "./preview";
 
@@ -11,14 +11,9 @@ export interface Restart {
   keys: string[];
 }
 
-function treeAt(root: unknown, ...path: string[]): Tree {
-  const value = valueAt(root, path);
-  return isTree(value) ? value : {};
-}
-
 function restartsIn(step: Step, plans: PlanChange[]): Restart[] {
   const changedAt = (...path: string[]): string[] =>
-    changedKeys(treeAt(step.before, ...path), treeAt(step.after, ...path));
+    changedKeys(treeAt(step.before, path) ?? {}, treeAt(step.after, path) ?? {});
   const plan = planFor(step, plans);
   // Ray launches all TPU workers, whatever their pool's count.
   const hasFixedWorkers = (pool: string): boolean =>
@@ -26,8 +21,8 @@ function restartsIn(step: Step, plans: PlanChange[]): Restart[] {
       const nodes = each?.nodes.find((candidate) => candidate.pool === pool);
       return nodes?.count !== 0 && each?.settings[`${nodes?.key}.gcp.tpu.runtimeVersion`] === undefined;
     });
-  const pools = Object.keys(treeAt(step.before, "pools"))
-    .filter((pool) => pool in treeAt(step.after, "pools") && hasFixedWorkers(pool))
+  const pools = Object.keys(treeAt(step.before, ["pools"]) ?? {})
+    .filter((pool) => treeAt(step.after, ["pools", pool]) && hasFixedWorkers(pool))
     .map((pool) => ({ pool, keys: changedAt("pools", pool) }));
   return [{ keys: changedAt("cluster") }, ...pools].filter(({ keys }) => keys.length > 0);
 }

@@ -1,4 +1,5 @@
 // The summary prints only values that it has chosen. This is the second line of defence, for those values.
+import { SECRET_SIGNATURE } from "../../components/cloud/secrets-in-state";
 import { formatPath, type Path } from "../../components/spec/findings";
 import { isTree, type Tree } from "../../components/spec/tree";
 import { parseJson } from "../../policy/text";
@@ -6,7 +7,6 @@ import { parseJson } from "../../policy/text";
 export const SECRET = "[secret]";
 
 const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
-const SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270";
 
 // To blank a shorter text everywhere would garble the summary, and hide nothing.
 const SHORTEST_SECRET = 4;

@@ -116,8 +116,8 @@ export function summarise(
   const refusals = [...new Set(failOn)].flatMap((gate) =>
     tripped[gate] ? [`${tripped[gate]} (--fail-on ${gate})`] : [],
   );
-  const tooDear = mostCostRise === undefined ? undefined : costRefusal(costs, mostCostRise);
-  if (tooDear) refusals.push(`${tooDear} (--fail-on cost=${mostCostRise})`);
+  const overBudget = mostCostRise === undefined ? undefined : costRefusal(costs, mostCostRise);
+  if (overBudget) refusals.push(`${overBudget} (--fail-on cost=${mostCostRise})`);
   if ((failOn.length > 0 || mostCostRise !== undefined) && !isSure)
     refusals.push("the preview did not succeed, so it cannot show that the change is safe");
 

@@ -1,10 +1,10 @@
 // Reads a price list's rows, and keeps them on this machine for a day.
 import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs/promises";
-import * as os from "node:os";
 import * as path from "node:path";
 import type { PipelinePolicy } from "@azure/core-rest-pipeline";
 import { type ClientOptions, Http, parseJson } from "../cloud/http";
+import { localFolder } from "../cloud/local-folder";
 
 const DAY_MS = 24 * 3_600_000;
 /** Raise this when the rows that are kept change their form. */
@@ -34,8 +34,7 @@ export class PriceSource {
 
   constructor(credentials: PipelinePolicy, options: ClientOptions) {
     this.http = new Http(async () => credentials, { ...options, concurrency: 4, reuseReads: false });
-    const home = (options.env ?? process.env).PULUMI_HOME || process.env.PULUMI_HOME;
-    this.folder = path.join(home || path.join(os.homedir(), ".pulumi"), "muster", "prices");
+    this.folder = path.join(localFolder(options.env), "prices");
   }
 
   /** The rows of all pages, or an error. */
@@ -54,7 +53,7 @@ export class PriceSource {
     if (cached && age >= 0 && age < DAY_MS) return cached;
     const listing = await this.readPages(query);
     // An empty answer may be the list's own fault. A cache that cannot be written only costs time.
-    if (listing.rows.length > 0) await writeWhole(file, JSON.stringify(listing)).catch(() => undefined);
+    if (listing.rows.length > 0) await writeAtomically(file, JSON.stringify(listing)).catch(() => undefined);
     return listing;
   }
 
@@ -76,8 +75,8 @@ export class PriceSource {
   }
 }
 
-/** Other runs read the file meanwhile. */
-async function writeWhole(file: string, text: string): Promise<void> {
+/** Renames a finished file into place, since other runs may read it at any time. */
+async function writeAtomically(file: string, text: string): Promise<void> {
   const draft = `${file}.${randomUUID()}`;
   await fs.mkdir(path.dirname(file), { recursive: true });
   await fs.writeFile(draft, text);

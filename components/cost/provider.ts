@@ -72,7 +72,7 @@ export function createCostProvider(
 
   return {
     async check(olds, news) {
-      const isOff = news.isOff || arePricesOff(env);
+      const isOff = arePricesOff(news, env);
       const quoted: Quote = isOff ? { prices: {} } : await quoteBoth(olds.bill ? olds : undefined, news);
       const items = itemsOf(news.bill, quoted);
       if (!isOff) print(costLine(items, quoted.note));
@@ -89,7 +89,7 @@ export function createCostProvider(
     noteLeft: (place, spared) => void left.set(keyOf(place), { place, spared }),
 
     async delete(_id, state) {
-      if (state.isOff || arePricesOff(env)) return;
+      if (arePricesOff(state, env)) return;
       const [shares, items] = [state.bill.shared.filter(({ isKept }) => isKept), await whatIsLeft(state)];
       const list = listFor(state);
       const [ofShares, ofItems] = await Promise.all([

@@ -17,11 +17,14 @@ export interface Quote {
   note?: string;
 }
 
-export const PRICES_OFF = "prices are turned off";
+const PRICES_OFF = "prices are turned off";
 
 const USUAL_WAIT_SECONDS = 4;
 
-export const arePricesOff = (env: Environment): boolean => /^(off|false|no|0)$/i.test(env.MUSTER_PRICES?.trim() ?? "");
+/** By the spec's `prices`, or by MUSTER_PRICES. */
+export function arePricesOff({ isOff }: { isOff?: boolean }, env: Environment): boolean {
+  return isOff || /^(off|false|no|0)$/i.test(env.MUSTER_PRICES?.trim() ?? "");
+}
 
 /** How long a price list may hold up something that is not about prices. */
 export function waitSeconds(env: Environment, usual = USUAL_WAIT_SECONDS): number {
@@ -29,7 +32,7 @@ export function waitSeconds(env: Environment, usual = USUAL_WAIT_SECONDS): numbe
   return seconds > 0 ? Math.min(seconds, 3600) : usual;
 }
 
-/** A product comes back from a stack's state with its keys in another order. */
+/** Sorts the product's keys, since a stack's state returns them in another order. */
 export function priceKey({ cloud, region }: Place, product: Product): string {
   const words = (value: unknown): unknown[] =>
     typeof value === "object" && value !== null
@@ -44,7 +47,7 @@ export function priceIn({ prices }: Quote, place: Place, { product, whyUnknown }
   return whyUnknown ?? prices[priceKey(place, product)] ?? PRICES_OFF;
 }
 
-/** Each price, or the reason for its lack. A look-up that is late goes on, and so may still fill the cache. */
+/** Each price, or why it is unknown. A look-up that is late goes on, and so may still fill the cache. */
 export async function withinTime(lookUps: Promise<number>[], seconds: number): Promise<Price[]> {
   let timer: NodeJS.Timeout | undefined;
   const tooLate = `the price list did not answer in ${seconds} s; raise MUSTER_PRICES_WAIT, or run \`muster cost\` first`;

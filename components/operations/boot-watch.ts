@@ -6,9 +6,9 @@ import { CloudError, hasStatus } from "../cloud/errors";
 import { type ClientOptions, systemClock } from "../cloud/http";
 import { type CloudOperations, type ClusterNode, type ClusterRecord, OperationRefused } from "../cloud/operations";
 import type { CloudApi } from "../cloud/session";
+import { nameSome } from "../cloud/wording";
 import type { Cloud } from "../spec/types";
 import { ownNodes } from "./own-nodes";
-import { nameSome } from "./power-steps";
 
 export interface BootWatchState {
   cluster: ClusterRecord;

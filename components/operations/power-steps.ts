@@ -3,6 +3,7 @@ import { classifyCloudError, type Problem } from "../cloud/error-classes";
 import { CloudError, messageOf } from "../cloud/errors";
 import { backoffMs, type Clock } from "../cloud/http";
 import type { ClusterNode } from "../cloud/operations";
+import { namesOf, nameSome } from "../cloud/wording";
 
 export interface StepContext {
   /** Lists afresh. */
@@ -28,15 +29,7 @@ export class PowerFailed extends Error {
   }
 }
 
-const MOST_NAMED = 5;
 const WAIT_MINUTES = 20;
-
-export function nameSome(names: string[]): string {
-  const more = names.length - MOST_NAMED;
-  return names.slice(0, MOST_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
-
-const namesOf = (nodes: ClusterNode[]): string[] => nodes.map(({ name }) => name);
 
 export interface Step {
   /** As in "Stopping". */

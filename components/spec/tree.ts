@@ -28,6 +28,11 @@ export function overlay(base: unknown, over: unknown): unknown {
 
 export const listAt = (root: unknown, path: Path): unknown[] => [valueAt(root, path)].flat().filter(Boolean);
 
+export function treeAt(root: unknown, path: Path): Tree | undefined {
+  const value = valueAt(root, path);
+  return isTree(value) ? value : undefined;
+}
+
 export function textAt(root: unknown, ...paths: Path[]): string | undefined {
   return paths.map((path) => valueAt(root, path)).find((value) => typeof value === "string");
 }

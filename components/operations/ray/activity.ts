@@ -1,8 +1,8 @@
 // Whether anybody is using a cluster. Every time here is the head's, so a wrong clock on this machine stops nothing.
 import { quote } from "../../boot/shell";
 import type { ClusterNode } from "../../cloud/operations";
+import { nameSome } from "../../cloud/wording";
 import type { ClusterHead } from "../../remote";
-import { nameSome } from "../power-steps";
 import { fieldIn, runScript } from "./head-script";
 import { readLoad } from "./status";
 

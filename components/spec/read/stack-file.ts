@@ -6,6 +6,9 @@ import type { SpecSources } from "../load";
 import { Field } from "./field";
 import { readYaml, type YamlNode } from "./yaml";
 
+export const FILE_KEY = "muster:clusterFile";
+export const SPEC_KEY = "muster:cluster";
+
 export interface StackFile {
   name: string;
   sources: SpecSources;
@@ -33,7 +36,7 @@ function isSecret({ entries }: YamlNode & { kind: "map" }): boolean {
 }
 
 /** `pulumi config set` without `--path` stores a whole spec as JSON text. */
-function parsedIfJson(value: unknown): unknown {
+export function parsedIfJson(value: unknown): unknown {
   try {
     return typeof value === "string" ? JSON.parse(value) : value;
   } catch {
@@ -49,11 +52,11 @@ function readStackFile(folder: string, name: string): StackFile | undefined {
     const value = configValue(config.get(key));
     return typeof value === "string" ? value : undefined;
   };
-  if (!config.get("muster:clusterFile").isWritten && !config.get("muster:cluster").isWritten) return undefined;
-  const file = text("muster:clusterFile");
+  if (!config.get(FILE_KEY).isWritten && !config.get(SPEC_KEY).isWritten) return undefined;
+  const file = text(FILE_KEY);
   const sources = {
     file: file && path.relative(".", path.resolve(folder, file)),
-    overlay: parsedIfJson(configValue(config.get("muster:cluster"))),
+    overlay: parsedIfJson(configValue(config.get(SPEC_KEY))),
     fallback: { gcp: { project: text("gcp:project") }, azure: { subscriptionId: text("azure-native:subscriptionId") } },
   };
   const notes = [...config.visited()].flatMap(({ place, notes }) =>
@@ -62,10 +65,13 @@ function readStackFile(folder: string, name: string): StackFile | undefined {
   return { name, sources, errors, warnings: notes };
 }
 
-/** The folder's stack files that configure a cluster, or else those that cannot be read. Default: of any stack. */
+/** `dev` for `Pulumi.dev.yaml`. */
+export const stackNameOf = (fileName: string): string | undefined => /^Pulumi\.(.+)\.ya?ml$/.exec(fileName)?.[1];
+
+/** The folder's stack files that configure a cluster, or else those that cannot be read. `stack` narrows them to one. */
 export function readStackFiles(folder: string, stack?: string): StackFile[] {
   const names = fs.readdirSync(folder).filter((name) => {
-    const itsStack = /^Pulumi\.(.+)\.ya?ml$/.exec(name)?.[1];
+    const itsStack = stackNameOf(name);
     return itsStack !== undefined && itsStack === (stack ?? itsStack);
   });
   const stacks = names.sort().flatMap((name) => readStackFile(folder, name) ?? []);
