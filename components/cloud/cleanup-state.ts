@@ -32,11 +32,11 @@ export interface PlacementState extends CommonState {
   owned: string[];
   /** Those of its disks that Pulumi leaves when they go out of the stack. A released state does not say. */
   keptDisks?: string[];
-  /** Where only Muster can change the key of a running head. `id` is the public key, or "generated". */
+  /** Set on a cloud that cannot change a running head's key itself. `id` is the public key, or "generated". */
   adminKey?: { id: string; hasPrevious: boolean };
 }
 
-/** What the program has seen in the cloud, and that matters only to a stack with no cleanup yet. */
+/** What the program found where the cluster is to go. It matters only on a stack's first update. */
 export interface Arrival {
   refusal?: string;
   isVacant?: boolean;
@@ -54,7 +54,7 @@ export interface CleanupState extends PlacementState {
   /** Never stored. */
   arrival?: Arrival;
 
-  // `check` works out the rest.
+  // The provider's `check` fills in the keys below.
   /** What this run deletes. */
   due?: CleanupItem[];
   /** Counts the runs that had something due, so that each differs from the one before. */

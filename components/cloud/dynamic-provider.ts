@@ -11,7 +11,7 @@ export function differ<State extends object>(olds: State, news: State, ignored: 
   return keys.some((key) => !ignored.includes(key) && !isDeepStrictEqual(olds[key], news[key]));
 }
 
-/** Pulumi's host prints the text and the stack of an error from `delete`, and then the engine reports it again. */
+/** An error that prints once. Pulumi's host would print one from `delete` with its stack, before the engine reports it. */
 export function plainError(message: string): Error {
   return Object.assign(new Error(message), { stack: "", toString: () => "Stopped" });
 }

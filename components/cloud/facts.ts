@@ -158,7 +158,7 @@ export interface CloudFacts {
   /** Absent where Muster does not place the nodes. */
   stock?: Stock;
   attachments?: Attachments;
-  /** Where a disk's machine must stop for it to grow to this size: how that is done. */
+  /** If the disk can grow to this size only while its machine is stopped, who stops it and how, as a clause. */
   stopToGrow?(disk: DeployedDisk, sizeGiB: number): string | undefined;
   /** Whether the cloud keeps a pool at its count or above. Otherwise an outside autoscaler only starts from it. */
   countIsMinimum?: boolean;

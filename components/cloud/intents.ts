@@ -8,7 +8,7 @@ export const INTENT_TYPE = "pulumi-nodejs:dynamic/muster:Intent";
 export interface IntentState {
   format: number;
   cloud: Cloud;
-  /** The id that the resource will have. Where the provider ends its name at random, all before that end. */
+  /** The id that the resource will have. Where the provider adds a random suffix, the part before it. */
   resourceId: string;
   /** The resource's type and name in Pulumi. Its parent is the intent's. */
   resourceType: string;
@@ -19,7 +19,7 @@ export interface IntentState {
   resourceInputs?: Record<string, unknown>;
   /** The mark that the resource is made with. */
   stackId: string;
-  /** Whether the spec gave the mark, which what an earlier state made then has too. */
+  /** Whether the mark comes from the spec's `stackId`. Resources of an earlier, lost state then have it too. */
   inheritsMark?: boolean;
   /** Pulumi never deletes the resource, so it is no stray. */
   retained?: boolean;
@@ -33,7 +33,7 @@ export interface IntentState {
   enabled: boolean;
   /** `organization/project/stack`. */
   stack: string;
-  /** Gives the intent the resource's dependencies, and means nothing. */
+  /** Its value is never read. It only gives the intent the resource's dependencies. */
   order?: unknown;
   /** As in cleanup's state. */
   signIn?: string;

@@ -60,7 +60,7 @@ export type Sightings = Record<string, string>;
 
 export type Decision = Pick<Verdict, "action" | "reason" | "after">;
 
-/** Why a grant stays that `up` tells of. */
+/** The one reason to spare a grant that `up` prints. */
 export const GIVEN_BY_OTHERS = "someone else gave it to this cluster's account";
 
 export const spare = (reason: string): Decision => ({ action: "spare", reason });
@@ -70,6 +70,7 @@ export function dueOf(verdicts: Verdict[]): Verdict[] {
   return verdicts.filter(({ action }) => action === "delete");
 }
 
+/** Drops all other keys. */
 export function itemOf({ kind, id, name, reason }: CleanupItem): CleanupItem {
   return { kind, id, name, reason };
 }

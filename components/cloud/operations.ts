@@ -88,7 +88,7 @@ export interface ControlPlaneStatus {
 
 /** `stop` and `start` take one single machine or members of one group, and end once the cloud has done the work. */
 export interface CloudPower {
-  /** Whether the head, or a first node of a pool, runs. It costs one call at any size, so a no proves nothing. */
+  /** Whether the head, or a first node of a pool, runs. It checks only that one machine, so false proves nothing. */
   seemsToRun(pool: string | null): Promise<boolean>;
   stop(nodes: ClusterNode[]): Promise<void>;
   start(nodes: ClusterNode[]): Promise<void>;
@@ -117,7 +117,7 @@ export interface CloudOperations {
   deleteMembers(groupId: string, nodes: ClusterNode[]): Promise<void>;
   deleteMachine(node: ClusterNode): Promise<void>;
   serialConsole(node: ClusterNode, from: number): Promise<ConsoleOutput>;
-  /** Only on GCP: that the request of a flex-start group with this many nodes waits, or has ended. */
+  /** Only on GCP: whether a flex-start group lacks nodes because its request is still queued, or has expired. */
   flexStartProblem?(groupId: string, nodes: number): Promise<Problem | undefined>;
   /** Only on GKE. */
   controlPlane?(): Promise<ControlPlaneStatus>;

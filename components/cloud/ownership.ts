@@ -38,7 +38,7 @@ export function ownershipOf({ tags, namedByRay }: Marked, cluster: ClusterMarks)
   return namedByRay ? "name" : "none";
 }
 
-/** Whether this stack provably made it. What has only the cluster's tags may be a released namesake's. */
+/** Whether this stack provably made it. The cluster's tags alone may be those of a first-release stack of the same name. */
 export function carriesStackId(tags: Tags, { stackId }: Pick<ClusterMarks, "stackId">): boolean {
   return stackId !== undefined && tags[STACK_ID_TAG] === stackId;
 }
@@ -84,7 +84,7 @@ export function findHead(listing: ListedResource[], cluster: ClusterMarks): List
   return heads(listing).find((head) => ownershipOf(head, cluster) === "tags");
 }
 
-/** A head that `ray up` made from the same file. While it stands, what bears only Ray's name may be its own. */
+/** A head that `ray up` made from the same file. While it exists, anything that has only Ray's name may be its own. */
 export function findRayUpHead(listing: ListedResource[], cluster: ClusterMarks): ListedResource | undefined {
   return heads(listing).find((head) => ownershipOf(head, cluster) === "name");
 }
@@ -121,7 +121,7 @@ export function marksOf(cluster: ClusterIdentity, runsRay: boolean): ClusterMark
   return { name, id, ...(cluster.stackId && { stackId: cluster.stackId }), rayName: rayClusterName(cluster), runsRay };
 }
 
-/** The mark of what takes no tags. */
+/** The stack's mark as a description, for a resource that takes no tags. */
 export function stackDescription({ stackId }: Pick<ClusterMarks, "stackId">, lead?: string): string | undefined {
   if (stackId === undefined) return lead;
   return stackId === UNKNOWN ? UNKNOWN : [lead, `${STACK_ID_TAG}=${stackId}`].filter(Boolean).join(", ");

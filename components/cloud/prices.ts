@@ -57,7 +57,7 @@ export type Maker = "single" | "group" | "ray";
 export interface BillingRules<Spec extends ClusterSpec = ClusterSpec> {
   node(spec: Spec, node: NodeSpec, maker: Maker): Charge[];
   shared(spec: Spec): Charge[];
-  /** What this cluster may be billed for, and no charge stands for. */
+  /** What this cluster may also be billed for, which the charges leave out. */
   leftOut(spec: Spec): string[];
 }
 
@@ -67,7 +67,7 @@ export interface PriceList {
   perHour(product: Product): Promise<number>;
   /** Reads a machine, disk or address that stands alone, to learn what it is billed as. */
   productOf(item: Pick<CleanupItem, "kind" | "id">): Promise<Product>;
-  /** What the server has said of its prices, which every figure from them must repeat. */
+  /** The server's note on its prices, such as that they are made up. Every figure from them repeats it. */
   note(): string | undefined;
 }
 
@@ -86,7 +86,7 @@ export const IDLE_RESERVATIONS = "reserved capacity that no node uses";
 export const largerImages = (assumedGiB: number): string =>
   `what an image's disk has above ${assumedGiB} GiB (set diskSizeGiB to count it)`;
 
-/** The one price among the rows that match. Rows that agree leave no doubt, and zero is a list's placeholder. */
+/** The one price among the rows that match. Equal rows count as one, and a price of zero is a placeholder. */
 export function solePrice(prices: number[], what: string): number {
   const [price, ...others] = new Set(prices.filter((each) => each > 0));
   if (price === undefined) throw new Error(`the price list has no row for ${what}`);

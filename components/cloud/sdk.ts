@@ -1,4 +1,4 @@
-// It takes a noticeable time to load, and many runs make no call.
+// Loads the HTTP library on first use. That takes a noticeable time, and many runs make no call.
 import type * as Pipeline from "@azure/core-rest-pipeline";
 
 export const httpPipeline = (): typeof Pipeline => require("@azure/core-rest-pipeline");

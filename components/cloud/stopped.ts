@@ -3,7 +3,7 @@ import type { ClusterNode, NodeState } from "./operations";
 
 export const isDown = (state: NodeState | "missing"): boolean => state === "stopped" || state === "stopping";
 
-/** Whether none of Pulumi's machines runs that could be stopped, and some are stopped. */
+/** Whether some of Pulumi's machines are stopped and none runs. Those that cannot be stopped do not count. */
 export function isStopped(nodes: ClusterNode[]): boolean {
   const fixed = nodes.filter(({ owner, cannotStop }) => owner === "pulumi" && cannotStop === undefined);
   const states = fixed.map(({ state }) => state);

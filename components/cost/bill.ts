@@ -1,6 +1,6 @@
 // What a cluster is charged for, and how many of each. It holds no price, so it changes only when the spec does.
 import type { BillingRules, Charge } from "../cloud/prices";
-import { fixedCount, fixedWorkers, nodeGroups, rayRange } from "../spec/node-groups";
+import { fixedCount, fixedWorkers, isPool, nodeGroups, rayRange } from "../spec/node-groups";
 import { storageOf } from "../spec/storage";
 import type { Cloud, ClusterSpec, PoolSpec } from "../spec/types";
 
@@ -48,7 +48,7 @@ function sharesOf(spec: ClusterSpec): Charge[] {
 export function billOf(spec: ClusterSpec, rules: BillingRules): Bill {
   const fixed = fixedWorkers(spec);
   const nodes = nodeGroups(spec).flatMap(({ pool = "", node }): NodeSet[] =>
-    "max" in node
+    isPool(node)
       ? setsOfPool(spec, rules, pool, node, fixed)
       : [{ count: 1, max: 1, charges: rules.node(spec, node, "single") }],
   );

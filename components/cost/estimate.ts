@@ -34,7 +34,7 @@ export const sum = (numbers: number[]): number => numbers.reduce((total, each) =
 export const isPriced = <T extends { price: Price }>(item: T): item is T & { price: number } =>
   typeof item.price === "number";
 
-/** Ray's room goes to the dearest nodes first, once each pool has its least. */
+/** The most expensive way to fill `ray.maxWorkers`: each pool gets its minimum, and the dearest nodes take the rest. */
 function dearestMix(bill: Bill, quote: Quote): Map<NodeSet, number> {
   const perNode = ({ charges }: NodeSet): number =>
     sum(charges.map((charge) => (charge.perNode ?? 1) * (Number(priceIn(quote, bill, charge)) || 0)));
@@ -81,7 +81,7 @@ export function itemsOf(bill: Bill, quote: Quote): Item[] {
 }
 
 export function totalOf(items: Item[], column: keyof Quantities): Total {
-  // A node of unknown price may be the dearest, so it leaves the maximum open even where the mix has none of it.
+  // A node of unknown price may be the dearest, so the maximum is partial even where `atMax` counts none of it.
   const counted = column === "atMax" ? "most" : column;
   return {
     perHour: sum(items.filter(isPriced).map((item) => item[column] * item.price)),

@@ -9,7 +9,7 @@ import { localFolder } from "../cloud/local-folder";
 const DAY_MS = 24 * 3_600_000;
 /** Raise this when the rows that are kept change their form. */
 const CACHE_FORMAT = 1;
-/** By this header a server that stands in for a price list says what its prices are. */
+/** A server that stands in for a price list, such as the sandbox, says in this header what its prices are. */
 const NOTE_HEADER = "muster-price-note";
 
 interface Listing<Row> {

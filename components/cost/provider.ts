@@ -81,7 +81,7 @@ export function createCostProvider(
       return { inputs: withoutUndefined(record) };
     },
 
-    // A new price is no change. A new bill is one, or the plain form of a preview would leave this resource out.
+    // A new price is no change. A new bill is one, or `pulumi preview --json` would leave this resource out.
     diff: async (_id, olds, news) => ({ changes: differ(declaredIn(olds), declaredIn(news), ["signIn"]) }),
     create: async (state) => ({ id: `${state.cluster.name}-${state.cluster.id}`, outs: declaredIn(state) }),
     update: async (_id, _olds, news) => ({ outs: declaredIn(news) }),

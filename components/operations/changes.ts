@@ -66,7 +66,7 @@ async function groupOf({ cluster, cloud }: ChangeContext, name: string): Promise
   return refuse(`The pool ${name} has no scale set in the cloud. ${instead}.`);
 }
 
-/** Whether the count follows, once it is sure that it can. */
+/** Refuses a size that the pool may not have. Returns whether the pool's `count` must change with it. */
 async function checkSize({ cluster, counts }: ChangeContext, name: string, from: number, to: number): Promise<boolean> {
   const { sizedBy, max } = poolNamed(cluster, name);
   if (to > max && to > from && (sizedBy === "external" || !counts?.check)) {

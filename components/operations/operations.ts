@@ -28,13 +28,13 @@ export interface OperationsOptions extends ClientOptions {
   cacheSeconds?: number;
   /** Without it, only the pools of an outside autoscaler can be resized. */
   counts?: CountKeeper;
-  /** Told what `stop`, `start` and `awaitRay` are at. */
+  /** Called with each step of `stop`, `start` and `awaitRay`. A step that lasts is reported again. */
   onProgress?: (text: string) => void;
   /** For a caller that has read the stack's state. @default "marked" where the outputs have `stackId` */
   nodesMade?: NodesMade;
 }
 
-/** A stack that has made no node has no group either, whatever stands under the name. */
+/** A stack that has made no node has no group either, even if one of that name exists. */
 function withoutGroups({ pools, ...cluster }: ClusterRecord): ClusterRecord {
   const entries = Object.entries(pools).map(([name, pool]) => [name, { ...pool, groupId: undefined }]);
   return { ...cluster, pools: Object.fromEntries(entries) };
@@ -74,7 +74,7 @@ export class ClusterOperations {
     throw new OperationRefused(`The cluster ${clusterName} has no node ${unknown.join(", ")}. See \`muster nodes\`.`);
   }
 
-  /** By name, host name, id in any letter case, or `azure://` or `gce://` provider id. Undefined for a stranger. */
+  /** By name, host name, id in any letter case, or `azure://` or `gce://` provider id. Undefined if it is not the cluster's. */
   async find(reference: string): Promise<ClusterNode | undefined> {
     return (await this.directory.find([reference]))[0];
   }

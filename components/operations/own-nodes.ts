@@ -12,7 +12,7 @@ export type NodesMade = "none" | "unmarked" | "marked";
 
 const markOf = ({ tags }: ClusterNode): string | undefined => lowerKeys(tags)[STACK_ID_TAG];
 
-/** A member of one of the stack's groups needs no mark. Nor does a worker of Ray's, unless a namesake stands by. */
+/** A member of one of the stack's groups needs no mark. Nor does a worker of Ray's, unless another stack's nodes have the same tags. */
 export function ownNodes(nodes: ClusterNode[], cluster: ClusterRecord, made: NodesMade): ClusterNode[] {
   const unclaimed = nodes.filter((node) => [undefined, cluster.stackId].includes(markOf(node)));
   if (made !== "marked" || cluster.gkeClusterId) return unclaimed;

@@ -44,8 +44,8 @@ function remedyFor({ tpu, sizedBy }: PoolRecord, nodes: ClusterNode[], wanted: n
   return remedies.filter(Boolean).join(" ");
 }
 
-/** The report does not depend on the cloud's log, which not everyone may read. */
-function unlessClosed(error: unknown): undefined {
+/** Not everyone may read the cloud's log, and the report can do without it. */
+function ignoreCloudError(error: unknown): undefined {
   if (error instanceof CloudError) return undefined;
   throw error;
 }
@@ -64,7 +64,7 @@ async function explain(
   const problems = [...ofNodes, ...ofGroup.slice(0, 1)].map(classifyCloudError);
   const classed = problems.find((found) => found.class !== "other");
   if (classed) return classed;
-  const refusal = nodes.length < wanted ? await cloud.refusal(name, nodes).catch(unlessClosed) : undefined;
+  const refusal = nodes.length < wanted ? await cloud.refusal(name, nodes).catch(ignoreCloudError) : undefined;
   const found = refusal ? classifyCloudError(refusal) : (problems[0] ?? problem("other", summarise(nodes, wanted)));
   return found.class === "other" ? { ...found, remedy: remedyFor(pool, nodes, wanted) } : found;
 }

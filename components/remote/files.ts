@@ -58,7 +58,7 @@ export async function pullPath(
 ): Promise<void> {
   const enter = container ? [container.engine, "exec", container.name] : [];
   fs.mkdirSync(folder, { recursive: true });
-  // Unlike the library, the program keeps links as they are. It writes nothing outside of the folder.
+  // Unlike npm's `tar`, the program keeps links as they are. It writes nothing outside of the folder.
   const tar = spawn("tar", ["-xof", "-"], { cwd: folder, stdio: ["pipe", "ignore", "pipe"] });
   const packing = runOnNode(node, [...enter, ...scriptWords("pack.sh", remotePath)], {
     output: tar.stdin,

@@ -162,7 +162,7 @@ export class RayJobs {
     progress?.(`Packing ${folder}`);
     const body = await (await import("./working-dir.js")).packWorkingDir(folder);
     const name = `_ray_pkg_${sha256([body]).slice(0, 32)}.zip`;
-    // The question also keeps Ray from discarding the archive before the job starts.
+    // This request also keeps Ray from discarding the archive before the job starts.
     await this.dashboard.get(`/api/packages/gcs/${name}`).catch((error: unknown) => {
       if (!isMissing(error)) throw error;
       progress?.(`Uploading ${Math.ceil(body.length / 1024)} KiB`);

@@ -15,7 +15,7 @@ export interface RunOptions {
   compress?: boolean;
 }
 
-/** Is told what a long call is doing now, or that the wait is over. */
+/** Called with each step of a long call, and with undefined when the wait is over. */
 export type Progress = (doing: string | undefined) => void;
 
 export interface RunResult {

@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import ignore, { type Ignore } from "ignore";
 import { ZipFile } from "yazl";
 import { OperationRefused } from "../cloud/operations";
-import { decodeText, NOT_UTF8, UNDECODABLE } from "../spec/text";
+import { NOT_UTF8, patternLines, UNDECODABLE } from "../spec/text";
 
 /** Ray's dashboard takes no larger request. */
 export const WORKING_DIR_LIMITS = { bytes: 100 * 2 ** 20, files: 100_000 } as const;
@@ -26,11 +26,9 @@ interface Filter {
   patterns: Ignore;
 }
 
-/** A pattern that is not text would match nothing, and so let through the files that it is to keep back. */
 function readPatterns(file: string): Ignore {
-  const lines = decodeText(fs.readFileSync(file)).split(/\r\n?|\n/);
-  const faulty = lines.findIndex((line) => line.includes("\0") || (line[0] !== "#" && line.includes(UNDECODABLE)));
-  if (faulty >= 0) throw new OperationRefused(`Line ${faulty + 1} of ${file} ${NOT_UTF8}.`);
+  const { lines, faultyLine } = patternLines(fs.readFileSync(file), (line) => line[0] !== "#");
+  if (faultyLine) throw new OperationRefused(`Line ${faultyLine} of ${file} ${NOT_UTF8}.`);
   return ignore({ ignoreCase: false, allowRelativePaths: true }).add(lines);
 }
 

@@ -42,6 +42,10 @@ export function contains(outer: string, inner: string): boolean {
   return ipaddr.parseCIDR(toCidr(inner))[0].match(ipaddr.parseCIDR(toCidr(outer)));
 }
 
+export function rangesOverlap(a: string, b: string): boolean {
+  return contains(a, b) || contains(b, a);
+}
+
 /** The same addresses, without the ranges that lie inside others. */
 export function disjointRanges(ranges: string[]): string[] {
   const distinct = [...new Set(ranges.map(canonicalRange))].sort();

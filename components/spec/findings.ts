@@ -41,6 +41,11 @@ export function formatFinding({ path, message, line }: Finding, file?: string): 
   return `${place}${path ? `${path}: ` : ""}${message}`;
 }
 
+/** `a, b or c`. */
+export function anyOf(items: (string | number)[]): string {
+  return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(items.map(String));
+}
+
 /** A value as a message shows it: short, and on one line. */
 export function show(value: unknown): string {
   if (Array.isArray(value)) return "a list";

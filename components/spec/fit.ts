@@ -1,4 +1,4 @@
-// Whether an image suits a node's size and disk. `check` asks with what names tell, and a preview with the cloud's records.
+// Whether an image suits a node's size and disk. `muster check` judges by their names, and a preview by the cloud's records.
 import type { Architecture } from "./cloud-traits";
 import type { Path } from "./findings";
 import type { NodeSpec } from "./types";

@@ -30,7 +30,7 @@ const FEWEST_RSA_BITS = 2048;
 export function readPublicKey(text: string): { key: string; fault?: never } | { key?: never; fault: string } {
   const remedy = "paste the one line of their .pub file, which starts like ssh-ed25519 AAAA";
   if (/PRIVATE KEY|PuTTY-User-Key/.test(text))
-    return { fault: `is a private key, which is now best replaced; ${remedy}` };
+    return { fault: `is a private key, which its owner should now replace; ${remedy}` };
   const [, type = "", data = ""] = PUBLIC_KEY_LINE.exec(text.trim()) ?? [];
   if (!type) return { fault: `is not one public key; ${remedy}` };
   const key = `${type} ${data}`;

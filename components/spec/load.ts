@@ -93,7 +93,7 @@ function reportInto(
   };
 }
 
-/** Reads and validates a spec, with no engine and no cloud. It reports all faults together and throws for none. */
+/** Reads and validates a spec, with no engine and no cloud. It returns all faults together, and never throws one. */
 export function loadSpec(sources: SpecSources): LoadedSpec {
   const over = withRegionOfZone(sources.overlay ?? {});
   const file =

@@ -5,7 +5,7 @@ import { type Report, show } from "./findings";
 import { sortedEntries } from "./node-groups";
 import { UnreadableFile } from "./read/yaml/unreadable";
 import { excludeRules, filterFileRules, isExcluded, isPattern, type Rule } from "./rsync-rules";
-import { decodeText, NOT_UTF8, UNDECODABLE } from "./text";
+import { NOT_UTF8, patternLines, UNDECODABLE } from "./text";
 import type { RaySpec } from "./types";
 
 export type MountSettings = Pick<RaySpec, "fileMounts" | "rsyncExclude" | "rsyncFilter">;
@@ -20,11 +20,9 @@ export interface MountedFile {
 /** For all mounts together. Every preview reads them, and every node fetches them from the head. */
 export const MOUNT_LIMITS = { bytes: 2 ** 30, files: 100_000 } as const;
 
-/** A pattern that is not text would match nothing, and so let through the files that it is to keep back. */
 function readFilterFile(file: string, folder: string): Rule[] {
-  const lines = decodeText(fs.readFileSync(file)).split(/\r\n?|\n/);
-  const faulty = lines.findIndex((line) => line.includes("\0") || (isPattern(line) && line.includes(UNDECODABLE)));
-  if (faulty >= 0) throw new UnreadableFile(`line ${faulty + 1} of ${file} ${NOT_UTF8}`);
+  const { lines, faultyLine } = patternLines(fs.readFileSync(file), isPattern);
+  if (faultyLine) throw new UnreadableFile(`line ${faultyLine} of ${file} ${NOT_UTF8}`);
   return filterFileRules(lines, folder);
 }
 

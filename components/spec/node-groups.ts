@@ -8,6 +8,7 @@ export interface RayRange {
 
 type Limits = Pick<ClusterSpec, "pools"> & { ray?: Pick<RaySpec, "maxWorkers"> };
 
+/** The head, or one pool. */
 export interface NodeGroup {
   /** Where it stands in the spec. */
   path: string[];
@@ -16,7 +17,7 @@ export interface NodeGroup {
   node: NodeSpec;
 }
 
-/** Pools in an order that does not depend on how the spec lists them. */
+/** By name, so that the order does not depend on how the spec lists them. */
 export function sortedEntries<T>(byName: Record<string, T>): [string, T][] {
   return Object.entries(byName).sort(([a], [b]) => (a < b ? -1 : 1));
 }
@@ -30,6 +31,17 @@ export function isPool(node: NodeSpec): node is PoolSpec {
   return "count" in node;
 }
 
+/** Whether the nodes are members of a scale set or an instance group. */
+export function isScaleSet(node: NodeSpec): boolean {
+  return isPool(node) && node.kind === "scaleSet";
+}
+
+/** Each size that a node may get, in the order in which they are tried. */
+export function sizesOf({ size, fallbackSizes }: Pick<NodeSpec, "size" | "fallbackSizes">): string[] {
+  return [size, ...fallbackSizes];
+}
+
+/** The nodes that Pulumi makes. Ray launches all TPU workers. */
 export function fixedCount(pool: PoolSpec): number {
   return pool.gcp.tpu ? 0 : pool.count;
 }
@@ -53,5 +65,9 @@ export function elasticPools(spec: Limits): [string, PoolSpec][] {
 
 /** Whether any node of the group can ever exist. */
 export function canHaveNodes(node: NodeSpec): boolean {
-  return !("max" in node) || node.max > 0;
+  return !isPool(node) || node.max > 0;
+}
+
+export function groupsWithNodes(spec: ClusterSpec): NodeGroup[] {
+  return nodeGroups(spec).filter(({ node }) => canHaveNodes(node));
 }

@@ -56,7 +56,7 @@ export function installsCloudSdk(command: string): boolean {
   return CLOUD_NAMES.some((cloud) => command === installCloudSdk(cloud));
 }
 
-/** Without the environment, the image has a Ray of its own. */
+/** Does nothing where Muster made no environment, since the image then has a Ray of its own. */
 function installRay(version: string): string {
   return `if [ -x "${ENV}/bin/pip" ]; then "${ENV}/bin/pip" install "ray[default]==${version}"; fi`;
 }

@@ -42,7 +42,7 @@ function installedBy({ args }: Call): (string | undefined)[] {
   });
 }
 
-/** The last install decides, and else one of Ray's own images. One under a condition only fills a gap. */
+/** That of the last install, or else of one of Ray's own images. A conditional install counts only if nothing came before. */
 export function rayRelease(ray: RaySpec | undefined): RayRelease | undefined {
   if (!ray) return undefined;
   const imageKey = ray.docker?.headImage === undefined ? "image" : "headImage";

@@ -13,7 +13,7 @@ export type Settings = z.output<typeof clusterSettings>;
 type With<T, K extends keyof T> = T & Required<Pick<T, K>>;
 type Section<K extends keyof Settings> = NonNullable<Settings[K]>;
 
-/** What preflight learns of a pool's size for Ray's autoscaler. It is no setting, and no fixed node hears of it. */
+/** What preflight learns of a pool's size for Ray's autoscaler. It is not a setting, and never reaches a fixed node. */
 export interface RayOffer {
   resources: Record<string, number>;
   /** Present where the size has other zones too, which are closed to this account. */

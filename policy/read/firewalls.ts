@@ -20,7 +20,7 @@ export interface Opening {
   otherSources: Field[];
 }
 
-/** An unknown value is taken to admit, so that the rule's other values can still clear it. */
+/** True unless a field matches its pattern. Known fields are read first, so that one can settle it without a wait. */
 function unless(...conditions: [Field, RegExp][]): () => boolean {
   return () => {
     const knownFirst = conditions.toSorted(([a], [b]) => Number(b.isKnown) - Number(a.isKnown));

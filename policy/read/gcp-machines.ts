@@ -98,7 +98,7 @@ const READERS: [RegExp, (inputs: Field) => Machine[]][] = [
     /^gcp:compute\/.*:ProjectMetadata$/,
     (project) => [{ ...placeInSpec(project.at("labels")), ...fromMetadata(project) }],
   ],
-  // Its group declares no size.
+  // A flex-start group declares no size: this request brings its nodes.
   [
     /muster:FlexStartRequest$/,
     (request) => [{ ...placeInSpec(request.at("labels")), most: () => sum([request.at("count")]) }],

@@ -22,7 +22,7 @@ function azurePublicSetting(account: Field, container: Field): string | undefine
   return level ? `its access level is ${level}` : allows && `${allows} is on`;
 }
 
-/** The setting by which anyone may read it, or could be let to. */
+/** The setting that makes it public, or that lets someone make it so. */
 export function publicSetting(resource: Resource): string | undefined {
   const { type, inputs } = resource;
   const body = inputs.at("body");

@@ -16,7 +16,7 @@ function report(verdict: Verdict, resource: Resource, machine: Machine, field: F
   });
 }
 
-/** What shows in the machine alone, and so can stop it from being made. */
+/** A fault that the machine's own inputs show, so that it is found before the machine is made. */
 function faultOf({ publicKey }: BootKey, { loginKeys = [] }: Machine): string | undefined {
   if (publicKey === undefined) return "holds a private key that cannot be read, and so may open a shell";
   const logsIn = loginKeys.flatMap((keys) => optionsFor(publicKey, keys.textIfKnown() ?? ""));
@@ -36,6 +36,7 @@ const isPullKey = (key: StackResource): boolean => isMusters(key) && key.name.en
 
 /** Muster puts only the public half of its other keys on a node, and the update checks that against the real data. */
 function judgeUnknown(resource: StackResource, machine: Machine, field: Field, verdict: Verdict): void {
+  // Reading an unknown value throws, which puts the verdict off until the update.
   if (!isInCluster(resource)) return void field.text();
   const foreign = keysBehind(resource, field).find((key) => !isMusters(key));
   if (foreign) report(verdict, resource, machine, field, `is made from the private key ${foreign.name}`);
@@ -83,6 +84,7 @@ function judgeKnown(
   // The head's bundle, which restricts the pull key, is unknown whenever the head is about to be replaced.
   const isOnlyKey = machinesOf(resource).flatMap(keysInBootData).length === 1;
   if (isOnlyKey && stack.awaitedFor(sources.filter(isPullKey))) return undefined;
+  // Throws, and so waits for the update, if an unknown input may yet restrict the key.
   if (!sources.some(isPullKey)) stack.awaitedFor(sources)?.text();
   return "holds a private key, and nothing in the stack restricts it to one command";
 }

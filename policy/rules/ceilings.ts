@@ -1,7 +1,7 @@
 // Ceilings on a whole stack, with every pool at its `max`.
 import type { Field } from "../field";
 import { builtInGpus } from "../gpus";
-import { type Fleet, fleetsOf, type Group, plannedFleet } from "../read/census";
+import { type Capacity, capacitiesOf, type Group, plannedCapacity } from "../read/capacity";
 import { provisioningLimits } from "../read/gke";
 import { PLAN_TYPE } from "../read/plan";
 import { type Resource, type Rule, Verdict } from "../rule";
@@ -17,8 +17,8 @@ interface Share {
 /** How much one node of a group counts for. */
 type Weigh = (group: Group, verdict: Verdict, config: Field) => number;
 
-/** The worst case gives the room that pools share to the heaviest nodes. */
-function sharesOf({ groups, room }: Fleet, weigh: (group: Group) => number): Share[] {
+/** The worst case: the limit that pools share is filled with the nodes that count for most. */
+function sharesOf({ groups, room }: Capacity, weigh: (group: Group) => number): Share[] {
   const weighed = groups
     .filter(({ nodes, elastic }) => nodes + elastic > 0)
     .map((group) => ({ group, weight: weigh(group) }));
@@ -55,7 +55,7 @@ function ceiling(unit: "nodes" | "GPUs", weigh: Weigh, settings: Rule["settings"
   const judgePlan: Rule["judge"] = (resource, verdict, config) => {
     const max = config.at("max").number();
     if (max === undefined || resource.type !== PLAN_TYPE) return;
-    const shares = sharesOf(plannedFleet(resource), (group) => weigh(group, verdict, config));
+    const shares = sharesOf(plannedCapacity(resource), (group) => weigh(group, verdict, config));
     judgeTotal(unit, shares, verdict, max);
   };
   return {
@@ -70,8 +70,8 @@ function ceiling(unit: "nodes" | "GPUs", weigh: Weigh, settings: Rule["settings"
       const alone = new Verdict();
       for (const resource of resources) alone.attempt(() => judgePlan(resource, alone, config));
       if (max === undefined || alone.findings.length > 0) return;
-      const shares = fleetsOf(resources).flatMap(
-        (fleet) => verdict.attempt(() => sharesOf(fleet(), (group) => weigh(group, verdict, config))) ?? [],
+      const shares = capacitiesOf(resources).flatMap(
+        (count) => verdict.attempt(() => sharesOf(count(), (group) => weigh(group, verdict, config))) ?? [],
       );
       const provisioned = resources.map((resource) => ({
         resource,
@@ -91,11 +91,11 @@ const gpusOnANode: Weigh = (group, verdict, config) => {
     return key === undefined ? builtInGpus(size) : stated.at(key).number();
   };
   const sizes = group.sizes();
-  const strange = sizes.find((size) => gpusOf(size) === undefined);
-  if (sizes.length === 0 || strange !== undefined) {
+  const unlisted = sizes.find((size) => gpusOf(size) === undefined);
+  if (sizes.length === 0 || unlisted !== undefined) {
     verdict.report(group.resource, {
-      problem: `the GPUs of ${group.label} cannot be counted, since ${strange ? `the size ${strange} is new to this pack` : "the stack states no size for it"}`,
-      remedy: strange ? "Add the size to this policy's gpusBySize, or use another" : "State the size",
+      problem: `the GPUs of ${group.label} cannot be counted, since ${unlisted ? `the size ${unlisted} is new to this pack` : "the stack states no size for it"}`,
+      remedy: unlisted ? "Add the size to this policy's gpusBySize, or use another" : "State the size",
       specKey: group.specKey.replace(/max$/, "size"),
     });
   }

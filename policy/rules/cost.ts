@@ -48,6 +48,7 @@ export const maxCost: Rule = {
     const budget = config.at("perMonth").number();
     if (budget === undefined) return;
     const costs = resources.filter((resource) => perMonthOf(resource) !== undefined);
+    // A cluster that is over the budget by itself has been reported already.
     const alone = new Verdict();
     for (const cost of costs) judgeTotal([cost], alone, budget);
     if (alone.findings.length === 0) judgeTotal(costs, verdict, budget);

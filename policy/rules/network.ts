@@ -39,6 +39,7 @@ function publicSources(opening: Opening, port: number, verdict: Verdict): string
   const sources = isNarrowed ? known.filter(isPublicSource) : ["*"];
   const unknown = opening.sources.find((source) => !source.isKnown);
   if ((sources.length === 0 && !unknown) || !reaches(opening, port)) return [];
+  // Reading an unknown source makes the verdict wait for the update. The known ones are judged now.
   verdict.attempt(() => unknown?.text());
   return sources;
 }

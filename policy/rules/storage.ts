@@ -46,7 +46,7 @@ export const noOpenShare: Rule = {
     const texts = textsOf(ranges ?? []);
     if (isInternet(texts, { ipv4: 7, ipv6: 16 })) reportOpen(resource, verdict, listed(texts));
   },
-  // The range of an existing subnet is in no resource.
+  // Only a subnet that the stack makes can be compared: the range of an existing one is in no resource.
   judgeStack(resources, verdict) {
     verdict.forEach(resources, (share) => {
       const subnets = share.dependencies.filter(({ type }) => type === "gcp:compute/subnetwork:Subnetwork");

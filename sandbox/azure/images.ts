@@ -72,7 +72,7 @@ export function marketplaceImage(store: Store, urn: string, version: string): Im
 /** A shared or community image goes by the id that a machine names, though it is read under a subscription's region. */
 const keyOf = (path: string): string => path.replace(/^.*(?=\/(community|shared)Galleries\/)/i, "");
 
-/** What `resources` holds at this path, or else a plain one, unless `resources` holds others in its place. */
+/** The image that cloud.json has at this path. If it has neither that nor any of its `siblings`, a plain one is made up. */
 function imageAt(store: Store, path: string, siblings: string, plain: ImageProperties): Image | undefined {
   const id = keyOf(path);
   if (isListedMissing(store, id)) return undefined;

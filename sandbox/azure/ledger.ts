@@ -6,7 +6,7 @@ export interface Facts {
   /** Of a scale set: the capacity that its instances were last brought to, and the next instance's number. */
   capacity?: number;
   nextInstance?: number;
-  /** Of a disk: the machine whose `deleteOption` takes it along. */
+  /** Of a disk: the machine that it is deleted with, by its `deleteOption`. */
   goesWith?: string;
 }
 

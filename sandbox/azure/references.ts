@@ -3,7 +3,7 @@ import type { Store } from "../cloud/store";
 import { isInside, same } from "./ids";
 import { find, type Reference, refuse, type Resource, under } from "./model";
 
-/** Keys whose ids hold nothing in place: Azure's own back-references, sources that were only copied from, and rules. */
+/** Keys whose ids do not keep a resource from being deleted: Azure's own back-references, sources that were only copied from, and rules. */
 const NOT_HELD = [
   "virtualMachine",
   "ipConfiguration",

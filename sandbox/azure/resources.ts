@@ -104,9 +104,9 @@ function keepImmutable(next: Resource, old: Resource, path: string): void {
 export function deleteResource(store: Store, id: string): boolean {
   const resource = find(store, id);
   if (!resource) return false;
-  const doomed = [resource, ...under(store, id)].map((each) => [each, kindOf(each.type)] as const);
-  for (const [each, kind] of doomed) refuseIfInUse(store, each, kind, id);
-  for (const [each, kind] of doomed) kind?.release?.(store, each);
+  const removed = [resource, ...under(store, id)].map((each) => [each, kindOf(each.type)] as const);
+  for (const [each, kind] of removed) refuseIfInUse(store, each, kind, id);
+  for (const [each, kind] of removed) kind?.release?.(store, each);
   erase(store, id);
   if (find(store, id)) {
     amend<{ subnets?: Resource[] }>(store, parentOf(id), ({ properties }) => {

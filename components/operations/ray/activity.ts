@@ -61,7 +61,7 @@ export async function readJobs({ dashboard }: ClusterHead): Promise<RayJob[]> {
 }
 
 export async function readActivity(head: ClusterHead): Promise<Activity> {
-  // The one connection left is then the one that counts them.
+  // Our own connection to the dashboard would count as a login. That leaves one: the script's.
   head.close();
   const output = await runScript(head, SCRIPT);
   const numberOf = (name: string, least: number): number => {
@@ -91,7 +91,7 @@ export function whyBusy({ jobs, logins, held, quietMinutes }: Activity, minutes:
   return quietMinutes < minutes ? `Ray has been idle for only ${quietMinutes} of ${minutes} minutes` : undefined;
 }
 
-/** A login to a worker's own address passes the head by. It throws where a worker does not answer. */
+/** A login to a worker's own address does not show on the head. It throws where a worker does not answer. */
 export async function whyWorkersBusy(head: ClusterHead, nodes: ClusterNode[]): Promise<string | undefined> {
   const workers = nodes.flatMap(({ name, pool, state, privateIp }) =>
     pool !== null && state === "running" && privateIp ? { name, privateIp } : [],

@@ -20,7 +20,7 @@ tail -c 20M "/proc/$pid/root$(option_of "$pid" logs-dir)/monitor.log" |
   grep -aE -A 80 '(Failed to launch|Launched) [0-9{}]+ node' | tail -n 4000`;
 
 const RECORD_START = /^(?=\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,)/m;
-/** The second autoscaler follows the type with a colon, and the first with a full stop. */
+/** Ray's autoscaler v2 follows the type with a colon, and v1 with a full stop. */
 const LAUNCH = /(Failed to launch|Launched) \S+ node(?:s|\(s\)) of type (.+?)[:.](?:\s|$)([^]*)/;
 
 const timeOf = (text: string): number => Date.parse(`${text.slice(0, 19).replace(" ", "T")}Z`);
@@ -33,7 +33,7 @@ export function failedLaunchesIn(output: string): FailedLaunch[] {
   for (const [index, record] of records.entries()) {
     const [, outcome, nodeType, said = ""] = LAUNCH.exec(record) ?? [];
     if (nodeType === undefined) continue;
-    // The first autoscaler logs an unexpected error by itself, as a traceback whose last unindented lines name it.
+    // Autoscaler v1 logs an unexpected error by itself, as a traceback whose last unindented lines name it.
     const cause = said.trim() || (/Traceback[^]*\n {2}.*\n([^]*)/.exec(records[index + 1] ?? "")?.[1] ?? "");
     const problem = classifyCloudError(cause.replace(/\s+/g, " ").trim());
     last.delete(nodeType);

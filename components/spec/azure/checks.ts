@@ -1,7 +1,8 @@
 // What Azure would refuse halfway through `pulumi up`.
 import { type Path, type Report, show } from "../findings";
 import { rayClusterName } from "../names";
-import { elasticPools, nodeGroups } from "../node-groups";
+import { elasticPools, isPool, nodeGroups } from "../node-groups";
+import { roleAndScope } from "../roles";
 import { keysInUse } from "../schema/lookup";
 import { poolSettings } from "../schema/node";
 import { effectOf, reachesRayWorkers, type Traits } from "../schema/setting";
@@ -34,7 +35,7 @@ function checkRoles({ identity }: AzureClusterSpec, report: Report): void {
       report.warn(["identity", key], `has no effect, since ${reason}; grant these roles yourself`);
     }
     identity[key].forEach((entry, index) => {
-      const { role, scope } = typeof entry === "string" ? { role: entry, scope: undefined } : entry;
+      const { role, scope } = roleAndScope(entry);
       if (roleDefinitionGuid(role) === undefined) {
         const remedy = suggestName(role, Object.keys(BUILT_IN_ROLES));
         report.error(["identity", key, index], `got ${show(role)}; give the role's GUID, or ${remedy}`);
@@ -51,7 +52,7 @@ function checkAutoscalerAddresses(spec: AzureClusterSpec, report: Report): void 
   const [publicPool] = elastic.find(([, pool]) => pool.publicIp) ?? [];
   if (publicPool === undefined) return;
   for (const { path, pool, node } of nodeGroups(spec)) {
-    const listedByRay = !("kind" in node) || node.kind === "vms" || elastic.some(([name]) => name === pool);
+    const listedByRay = !isPool(node) || node.kind === "vms" || elastic.some(([name]) => name === pool);
     if (node.publicIp || !listedByRay) continue;
     report.error(
       [...path, "publicIp"],

@@ -2,7 +2,7 @@
 import { imageOnSize } from "../default-image";
 import type { Report } from "../findings";
 import { imageKey, imageMisfits, type Misfit } from "../fit";
-import { type NodeGroup, rayRange } from "../node-groups";
+import { isPool, type NodeGroup, rayRange } from "../node-groups";
 import type { ClusterSpec, NodeSpec } from "../types";
 import { type AzureImage, azureImageFacts, successorOfImage } from "./images";
 import { type AzureSize, azureSizeFacts, successorOfSize } from "./sizes";
@@ -12,7 +12,7 @@ export type SecurityType = "TrustedLaunch" | "ConfidentialVM";
 export const DEFAULT_DISK_TYPE = "StandardSSD_LRS";
 export const RAY_DISK_TYPE = "Standard_LRS";
 
-/** The one without which Azure refuses the VM. An image that merely supports a type needs none. */
+/** The security type without which Azure refuses the VM. An image that merely supports a type needs none. */
 export function securityTypeOf(size: AzureSize, image: AzureImage): SecurityType | undefined {
   if (size.isConfidential || image.security === "confidentialvm") return "ConfidentialVM";
   return image.security === "trustedlaunch" ? "TrustedLaunch" : undefined;
@@ -86,7 +86,7 @@ export function azureMisfits(spec: ClusterSpec, node: NodeSpec, size: AzureSize,
   const obstacle = bootObstacle(node, size, image);
   if (obstacle) misfits.push({ key: [imageKey(node)], message: `${node.image} ${obstacle}` });
   const lacking = beyondRay(node, size, image);
-  if (lacking && "max" in node && rayRange(spec, node).max > 0) {
+  if (lacking && isPool(node) && rayRange(spec, node).max > 0) {
     const key = size.isConfidential ? "size" : imageKey(node);
     const remedy = `use another ${size.isConfidential ? "size" : "image"}, or fix the pool's size: set max to count`;
     misfits.push({ key: [key], message: `Ray's autoscaler cannot ask Azure for ${lacking}; ${remedy}` });
@@ -101,7 +101,7 @@ function misfitsByName(spec: ClusterSpec, written: NodeSpec, name: string): Misf
   return [...imageMisfits(node, facts, size.architecture), ...azureMisfits(spec, node, size, facts)];
 }
 
-/** As far as the names tell. */
+/** Judges by the names of the size and the image alone. A preview judges again, by Azure's records. */
 export function checkAzureFit(spec: ClusterSpec, { path, node }: NodeGroup, report: Report): void {
   const refuse = spec.preflight === "enforce" ? report.error : report.warn;
   const misfits = misfitsByName(spec, node, node.size);

@@ -1,9 +1,10 @@
 import type { MachineDefaults, MachineNeeds } from "../cloud-traits";
+import { sizesOf } from "../node-groups";
 import { infiniBandOf } from "./hardware";
 import { azureImageFacts, ubuntu } from "./images";
 import { type AzureSize, azureSizeFacts } from "./sizes";
 
-/** That of Ray's own default image. Ray's containers, or a GPU's driver and libraries, fill Ubuntu's 30 GiB. */
+/** The disk size of Ray's own default image. Ray's containers, or a GPU's driver and libraries, fill Ubuntu's 30 GiB. */
 const LARGE_DISK_GIB = 150;
 
 /** For a Ray file that names no size. New subscriptions may not deploy Ray's own default, which edition 1 has. */
@@ -21,7 +22,7 @@ export function azureMachineDefaults(needs: MachineNeeds): MachineDefaults {
   if (withDrivers) return { image: withDrivers, diskSizeGiB: LARGE_DISK_GIB };
   if (needs.defaults < 2) return {};
   const image = needs.image ?? ubuntuFor(azureSizeFacts(needs.size));
-  const mayHaveGpus = [needs.size, ...needs.fallbackSizes].some((size) => azureSizeFacts(size).hasGpus);
+  const mayHaveGpus = sizesOf(needs).some((size) => azureSizeFacts(size).hasGpus);
   // An image of unknown size keeps its own, which may be larger.
   const isSmall = (azureImageFacts(image).leastDiskGiB ?? Infinity) < LARGE_DISK_GIB;
   return { image, diskSizeGiB: isSmall && (needs.runsContainer || mayHaveGpus) ? LARGE_DISK_GIB : undefined };

@@ -1,7 +1,7 @@
 // The physical names of a cluster's Azure resources.
-import type { AzureClusterSpec } from "../index";
+
 import { resourceName } from "../names";
-import type { ClusterIdentity } from "../types";
+import type { AzureClusterSpec, ClusterIdentity } from "../types";
 
 // These leave room for what Azure and the components append: a disk's name, or an instance's number.
 const LONGEST_VM_NAME = 59;
@@ -19,6 +19,7 @@ export function identityName(spec: AzureClusterSpec, role: "head" | "workers"): 
   return resourceName(spec, role);
 }
 
+/** The resource group of a node with `resourceGroupPerNode`. */
 export function nodeGroupName(spec: AzureClusterSpec, pool: string, index: number): string {
   return vmName(spec, pool, index);
 }

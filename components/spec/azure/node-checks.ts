@@ -1,5 +1,5 @@
 import { type Path, type Report, show } from "../findings";
-import type { NodeGroup } from "../node-groups";
+import { isPool, isScaleSet, type NodeGroup, sizesOf } from "../node-groups";
 import type { Tags } from "../tags";
 import type { AzureClusterSpec } from "../types";
 import { checkAzureFit } from "./fit";
@@ -58,23 +58,22 @@ function checkMachine({ path, node }: NodeGroup, report: Report): void {
 }
 
 function checkPlacement(spec: AzureClusterSpec, { path, node }: NodeGroup, report: Report): void {
-  const isScaleSet = "kind" in node && node.kind === "scaleSet";
   const badZone = Array.isArray(node.zones) ? node.zones.find((zone) => !/^[1-9]$/.test(zone)) : undefined;
   if (badZone !== undefined) {
     report.error(node.zones === spec.zones ? ["zones"] : [...path, "zones"], `got ${show(badZone)}; use 1, 2 or 3`);
   }
   const hostTypes = [
     "Microsoft.Compute/hostGroups/…",
-    ...(isScaleSet ? [] : ["Microsoft.Compute/hostGroups/…/hosts/…"]),
+    ...(isScaleSet(node) ? [] : ["Microsoft.Compute/hostGroups/…/hosts/…"]),
   ];
   const host = node.dedicatedHost;
   if (host !== undefined && !hostTypes.some((type) => isResourceId(host, type))) {
     report.error([...path, "dedicatedHost"], `got ${show(host)}; use the id of a ${hostTypes.join(" or ")}`);
   }
-  if (node.azure.resourceGroupPerNode && (isScaleSet || !("kind" in node))) {
+  if (node.azure.resourceGroupPerNode && (isScaleSet(node) || !isPool(node))) {
     report.error([...path, "azure", "resourceGroupPerNode"], "is for pools of kind vms; set that kind, or remove this");
   }
-  if (!isScaleSet) return;
+  if (!isPool(node) || !isScaleSet(node)) return;
   // Only a scale set of platform or gallery images reaches 1000.
   const most = /\/Microsoft\.Compute\/images\//i.test(node.image ?? "") || node.imageGlob !== undefined ? 600 : 1000;
   if (node.count > most) report.error([...path, "count"], `got ${node.count}; use up to ${most}, and a second pool`);
@@ -83,7 +82,7 @@ function checkPlacement(spec: AzureClusterSpec, { path, node }: NodeGroup, repor
 export function checkAzureNode(spec: AzureClusterSpec, group: NodeGroup, report: Report): void {
   const { path, node } = group;
   const { dnsLabel, maxPrice } = node.azure;
-  const longestLabel = "kind" in node && node.kind === "scaleSet" ? 26 : 59;
+  const longestLabel = isScaleSet(node) ? 26 : 59;
   if (dnsLabel !== undefined && !node.publicIp) {
     report.error([...path, "azure", "dnsLabel"], "needs a public address; set publicIp, or remove this");
   } else if (
@@ -99,7 +98,7 @@ export function checkAzureNode(spec: AzureClusterSpec, group: NodeGroup, report:
   if (maxPrice !== undefined && Number(maxPrice.toFixed(5)) !== maxPrice) {
     report.error([...path, "azure", "maxPrice"], `got ${maxPrice}; use up to five decimals`);
   }
-  const lacking = node.scratch && [node.size, ...node.fallbackSizes].find((size) => !hasLocalNvme(size));
+  const lacking = node.scratch && sizesOf(node).find((size) => !hasLocalNvme(size));
   if (lacking) {
     const remedy = "choose one that has, such as Standard_D8ds_v6 or Standard_L8s_v3, or remove this";
     report.error([...path, "scratch"], `the size ${lacking} has no local NVMe disk; ${remedy}`);

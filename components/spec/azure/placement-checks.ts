@@ -1,5 +1,5 @@
 // What Azure asks of nodes on InfiniBand, in a proximity placement group, or in a capacity reservation.
-import { contains, isAddressRange } from "../addresses";
+import { isAddressRange, rangesOverlap } from "../addresses";
 import { type Report, show } from "../findings";
 import { type NodeGroup, nodeGroups, sortedEntries } from "../node-groups";
 import type { AzureClusterSpec, PoolSpec } from "../types";
@@ -14,7 +14,7 @@ const MOST_NODES = { scaleSet: 100, scaleSetOnRequest: 300, availabilitySet: 200
 /** Why nodes on a fabric cannot have their addresses in this range, if they cannot. */
 export function fabricRangeFault({ pools }: AzureClusterSpec, range: string): string | undefined {
   if (!Object.values(pools).some(({ fabric }) => fabric) || !isAddressRange(range)) return undefined;
-  if (!contains(range, INFINIBAND_RANGE) && !contains(INFINIBAND_RANGE, range)) return undefined;
+  if (!rangesOverlap(range, INFINIBAND_RANGE)) return undefined;
   return `${range} overlaps ${INFINIBAND_RANGE}, which Azure keeps for InfiniBand; use another range, or no fabric`;
 }
 
@@ -80,7 +80,7 @@ function warnOfSeparateFabrics(spec: AzureClusterSpec, name: string, pool: PoolS
     ) ?? [];
   if (other === undefined) return;
   const remedy = "keep each job within one pool, or give both the kind vms and the same first zone";
-  report.warn(["pools", name, "fabric"], `is apart from that of pool ${other}; ${remedy}`);
+  report.warn(["pools", name, "fabric"], `is apart from that of pool ${other}, so a job across both hangs; ${remedy}`);
 }
 
 function checkFabric(spec: AzureClusterSpec, name: string, pool: PoolSpec, report: Report): void {

@@ -1,5 +1,6 @@
 // How Azure keeps a pool's nodes together: for InfiniBand, or only to be near each other.
 import { resourceName } from "../names";
+import { isPool } from "../node-groups";
 import type { ClusterIdentity, NodeSpec, PoolSpec } from "../types";
 
 /** What a pool's nodes join. A scale set needs neither for its fabric, which is its single placement group. */
@@ -15,12 +16,12 @@ export interface AzurePlacement {
 }
 
 export const staysTogether = (node: NodeSpec): boolean =>
-  "kind" in node && (node.fabric === true || node.placement !== undefined);
+  isPool(node) && (node.fabric === true || node.placement !== undefined);
 
 /** Where the fixed nodes go, in turn. Empty where Azure chooses. */
 export function azureZones(node: NodeSpec): string[] {
   const listed = Array.isArray(node.zones) ? node.zones : [];
-  return "kind" in node && !staysTogether(node) ? listed : listed.slice(0, 1);
+  return isPool(node) && !staysTogether(node) ? listed : listed.slice(0, 1);
 }
 
 /** The sizes of one series run on the same hardware: `hbrs-v4` for Standard_HB176-96rs_v4. */

@@ -41,7 +41,7 @@ export function isSentTo(version: string | undefined, name: string): boolean {
   return !isLate(name) || name === "imageId" || !isBefore(version, PARAMETER_SINCE[name]);
 }
 
-/** The late parameters that a pool needs, each with the key that asks for it. */
+/** The parameters of `PARAMETER_SINCE` that a pool needs, each with the key that asks for it. */
 function lateParameters(spec: AzureClusterSpec, at: Path, pool: PoolSpec): [keyof typeof PARAMETER_SINCE, Path][] {
   const imageKey = pool.imageGlob !== undefined ? "imageGlob" : pool.image?.startsWith("/") && "image";
   const keys = {

@@ -34,7 +34,7 @@ export const azureNodeSettings = z.strictObject({
   }),
   bootDiagnostics: setting(
     z.boolean().optional(),
-    "Have Azure keep the serial console, for `muster logs`. Default: on, but for nodes of the first defaults.",
+    "Have Azure keep the serial console, for `muster logs`. Default: on, except with `defaults: 1`.",
     { summary: "shown", edit: onAzure("updates"), rayWorkers: false },
   ),
   maxPrice: setting(

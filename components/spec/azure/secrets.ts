@@ -1,5 +1,6 @@
 // How a spec names a secret in Key Vault, and an image in Azure Container Registry.
 import type { ImageName } from "../secrets/images";
+import type { SecretStore } from "../secrets/secret-store";
 
 export interface VaultSecret {
   vault: string;
@@ -19,9 +20,6 @@ const FORMS = [
   String.raw`(?<vaultId>/subscriptions/[\w-]+/resourceGroups/[^/\s]+/providers/Microsoft\.KeyVault/vaults/${VAULT})/secrets/${NAME}`,
 ].map((form) => new RegExp(`^${form}/?$`, "i"));
 
-export const VAULT_SECRET_FORMS =
-  "a Key Vault secret's URL, https://VAULT.vault.azure.net/secrets/NAME with or without a version, or its resource id";
-
 function vaultDomainIn(region: string): string {
   if (/^china/i.test(region)) return "vault.azure.cn";
   return /^us ?(gov|dod)/i.test(region) ? "vault.usgovcloudapi.net" : "vault.azure.net";
@@ -38,3 +36,10 @@ export function parseVaultSecret(reference: string, region: string): VaultSecret
 export function containerRegistryOf({ host }: ImageName): string | undefined {
   return /^([a-z0-9]+)(?:-[a-z0-9]+)?\.azurecr\.(?:io|cn|us)$/.exec(host)?.[1];
 }
+
+export const keyVault: SecretStore = {
+  parse: parseVaultSecret,
+  forms:
+    "a Key Vault secret's URL, https://VAULT.vault.azure.net/secrets/NAME with or without a version, or its resource id",
+  signInVariables: /^AZURE_CLIENT_(ID|SECRET|CERTIFICATE_PATH)$/,
+};

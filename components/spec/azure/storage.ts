@@ -8,7 +8,7 @@ const ACCOUNT = "/subscriptions/[0-9a-f-]{36}/resourceGroups/[^/\\s]+/providers/
 const EXAMPLE = "/subscriptions/<id>/resourceGroups/<group>/providers/Microsoft.Storage/storageAccounts/<account>";
 
 /** Where a share or a container lies below its account. */
-export const COLLECTIONS: Record<StorageKind, string> = {
+const COLLECTIONS: Record<StorageKind, string> = {
   files: "fileServices/default/shares",
   bucket: "blobServices/default/containers",
 };

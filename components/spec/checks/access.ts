@@ -7,7 +7,7 @@ import { canHaveNodes, nodeGroups } from "../node-groups";
 import type { ClusterSpec } from "../types";
 import { checkPeople } from "./people";
 
-/** Gives the admin's public key, where it comes from a sound file. */
+/** Returns the admin's public key, if the spec names a valid key file. */
 function checkKeyFiles({ access, cloud }: ClusterSpec, report: Report): string | undefined {
   const { privateKeyFile, publicKeyFile } = access;
   const lacksPublic = privateKeyFile !== undefined && publicKeyFile === undefined && !CLOUDS[cloud].derivesPublicKey;

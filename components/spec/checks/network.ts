@@ -1,6 +1,6 @@
 import { canonicalRange, isIpv6, prefixLength } from "../addresses";
 import { type Report, show } from "../findings";
-import { canHaveNodes, nodeGroups } from "../node-groups";
+import { canHaveNodes, isPool, nodeGroups } from "../node-groups";
 import type { ClusterSpec, Settings } from "../types";
 
 // Azure keeps five addresses of each subnet, and GCP four.
@@ -16,7 +16,7 @@ function checkAddressRange(spec: ClusterSpec, report: Report): void {
 
   const room = 2 ** (32 - prefixLength(range)) - RESERVED_ADDRESSES;
   const addressesAt = (limit: "count" | "max"): number =>
-    nodeGroups(spec).reduce((sum, { node }) => sum + ("max" in node ? node[limit] : 1) * (1 + node.podAddresses), 0);
+    nodeGroups(spec).reduce((sum, { node }) => sum + (isPool(node) ? node[limit] : 1) * (1 + node.podAddresses), 0);
   const shortOf = (needed: number): string => `${range} has ${room} addresses for ${needed}; use a wider range`;
   if (addressesAt("count") > room) report.error(path, shortOf(addressesAt("count")));
   else if (addressesAt("max") > room) report.warn(path, `${shortOf(addressesAt("max"))} to let pools reach their max`);

@@ -1,7 +1,8 @@
 import { CLOUD_STAGES } from "../cloud-stages";
 import { otherClouds } from "../clouds";
 import { type Path, type Report, show } from "../findings";
-import { isPool, type NodeGroup, nodeGroups } from "../node-groups";
+import { diskMountPath, MOUNT_NAME, MOUNT_PATH } from "../mounts";
+import { isPool, isScaleSet, type NodeGroup, nodeGroups } from "../node-groups";
 import { isReservedTag, type Tags } from "../tags";
 import type { ClusterSpec, PoolSpec } from "../types";
 
@@ -24,15 +25,15 @@ function checkDisks({ path, node }: NodeGroup, report: Report): void {
   const mountPaths = new Set<string>();
   for (const [name, disk] of Object.entries(node.disks)) {
     const at = [...path, "disks", name];
-    const mountPath = disk.mountPath ?? `/mnt/${name}`;
-    if (!/^[a-z]([a-z0-9-]{0,18}[a-z0-9])?$/.test(name)) {
+    const mountPath = diskMountPath(name, disk);
+    if (!MOUNT_NAME.test(name)) {
       report.error(at, "name a disk with up to 20 lower-case letters, digits and inner dashes, a letter first");
     }
-    if (!/^(\/\w[\w.-]*)+$/.test(mountPath) || mountPaths.has(mountPath)) {
+    if (!MOUNT_PATH.test(mountPath) || mountPaths.has(mountPath)) {
       report.error([...at, "mountPath"], `got ${show(mountPath)}; use an absolute path of its own, without spaces`);
     }
     mountPaths.add(mountPath);
-    if (disk.keep && "kind" in node && node.kind === "scaleSet") {
+    if (disk.keep && isScaleSet(node)) {
       report.error([...at, "keep"], "a scale set deletes its disks with their nodes; set the pool's kind to vms");
     }
   }

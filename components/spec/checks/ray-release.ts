@@ -7,7 +7,7 @@ import type { ClusterSpec } from "../types";
 
 const TOKEN_AUTH_SINCE = "2.52";
 
-/** An error, but not for a stack of the first edition, which was let through and may be running. */
+/** An error, but not for a stack of the first edition, which an earlier release accepted and which may be running. */
 export function refuseRelease({ head }: ClusterSpec, path: Path, message: string, report: Report): void {
   if (head?.defaults === FIRST_EDITION) report.warn(path, message);
   else report.error(path, `${message}. A stack that runs already can stay as it is with defaults: ${FIRST_EDITION}`);

@@ -1,22 +1,18 @@
 import { posix } from "node:path";
 import { type Path, type Report, show } from "../findings";
 import { isGke } from "../gke/cluster";
+import { diskMountPath, MOUNT_NAME, MOUNT_PATH, pathsOverlap, SYSTEM_PATH } from "../mounts";
 import { nodeGroups } from "../node-groups";
 import { CLOUD_STORAGE, NFS_SOURCE, storageOf, type StorageSpec } from "../storage";
 import type { ClusterSpec } from "../types";
 
 const MOST_ENTRIES = 16;
-/** A mount would hide what the node, or Ray, needs there. */
-export const SYSTEM_PATH =
-  /^\/((bin|boot|dev|etc|lib\w*|proc|root|run|sbin|sys|usr|var\/(lib|log|cache)|tmp\/ray\w*)(\/|$)|(home(\/[^/]+)?|mnt|opt|tmp|var)$)/;
-
-export const overlaps = (a: string, b: string): boolean => `${a}/`.startsWith(`${b}/`) || `${b}/`.startsWith(`${a}/`);
 
 /** What else is put on the nodes, by path. */
 function otherPaths(spec: ClusterSpec): [path: string, what: string][] {
   const onDisks = nodeGroups(spec).flatMap(({ node }): [string, string][] => [
     ...Object.entries(node.disks).map(([name, disk]): [string, string] => [
-      disk.mountPath ?? `/mnt/${name}`,
+      diskMountPath(name, disk),
       `the disk ${name}`,
     ]),
     ...(node.scratch ? [[node.scratch, "scratch"] as [string, string]] : []),
@@ -35,8 +31,8 @@ function otherPaths(spec: ClusterSpec): [path: string, what: string][] {
 function checkMountPath({ name, mountPath }: StorageSpec, taken: [string, string][], report: Report): void {
   const fault = (remedy: string): void =>
     report.error(["storage", name, "mountPath"], `got ${show(mountPath)}; ${remedy}`);
-  const clash = taken.find(([path]) => overlaps(path, mountPath));
-  if (!/^(\/\w[\w.-]*)+$/.test(mountPath) || mountPath.length > 200) {
+  const clash = taken.find(([path]) => pathsOverlap(path, mountPath));
+  if (!MOUNT_PATH.test(mountPath) || mountPath.length > 200) {
     fault(`use a short absolute path without spaces, such as /shared/${name}`);
   } else if (SYSTEM_PATH.test(mountPath)) {
     fault(`it would hide the node's own files, so use a path such as /shared/${name}`);
@@ -60,12 +56,12 @@ function checkEntry(spec: ClusterSpec, entry: StorageSpec, report: Report): void
     report.error(at("sizeGiB"), `got ${sizeGiB}; a share on this cloud has ${least} to ${most} GiB`);
   }
   if (sizeGiB === undefined && spec.storage?.[name]?.sizeGiB !== undefined) {
-    const cause = existing === undefined ? "a bucket grows by itself" : "Muster only mounts what is existing";
+    const cause = existing === undefined ? "a bucket grows by itself" : "Muster only mounts existing storage";
     report.warn(at("sizeGiB"), `has no effect, since ${cause}`);
   }
   if (existing === undefined) return;
   checkExisting(spec, entry, existing, report);
-  if (!entry.keep) report.warn(at("keep"), "has no effect, since Muster never deletes what is existing");
+  if (!entry.keep) report.warn(at("keep"), "has no effect, since Muster never deletes existing storage");
 }
 
 export function checkStorage(spec: ClusterSpec, report: Report): void {
@@ -79,7 +75,7 @@ export function checkStorage(spec: ClusterSpec, report: Report): void {
   }
   const taken = otherPaths(spec);
   for (const entry of entries) {
-    if (!/^[a-z]([a-z0-9-]{0,18}[a-z0-9])?$/.test(entry.name)) {
+    if (!MOUNT_NAME.test(entry.name)) {
       const rule = "name it with up to 20 lower-case letters, digits and inner dashes, a letter first";
       report.error(["storage", entry.name], rule);
       continue;

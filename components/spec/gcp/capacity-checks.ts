@@ -1,6 +1,6 @@
 // What Google demands of flex-start, reservation-bound and time-limited nodes.
-import { type Path, type Report, show } from "../findings";
-import { canHaveNodes, type NodeGroup, rayRange } from "../node-groups";
+import { anyOf, type Path, type Report, show } from "../findings";
+import { canHaveNodes, isPool, isScaleSet, type NodeGroup, rayRange, sizesOf } from "../node-groups";
 import { textAt, valueAt } from "../tree";
 import type { GcpClusterSpec, PoolSpec } from "../types";
 import { isFlexStart, waysToGet } from "./capacity";
@@ -16,7 +16,7 @@ type Rule = [isBroken: unknown, key: Path, message: string];
 
 function flexStartRules(spec: GcpClusterSpec, pool: PoolSpec): Rule[] {
   const { gcp, count } = pool;
-  const unfit = [pool.size, ...pool.fallbackSizes].find((size) => {
+  const unfit = sizesOf(pool).find((size) => {
     const { series, hasBuiltInGpus } = gcpSizeFacts(size);
     return series === "a4x" || !(hasBuiltInGpus || gcp.accelerators.length > 0 || /^(h4d|ct\d|tpu)/.test(series));
   });
@@ -46,7 +46,7 @@ function rulesOf(spec: GcpClusterSpec, { node }: NodeGroup): Rule[] {
   const { provisioningModel: model, maxRunSeconds, reservation, onHostMaintenance, automaticRestart } = node.gcp;
   const [least, most] = RUN_SECONDS[isFlexStart(node) ? "flexStart" : "other"];
   const isLimited = maxRunSeconds !== undefined;
-  const isInGroup = "kind" in node && node.kind === "scaleSet";
+  const isInGroup = isScaleSet(node);
   const limit = ["gcp", "maxRunSeconds"];
   return [
     [
@@ -85,8 +85,8 @@ function rulesOf(spec: GcpClusterSpec, { node }: NodeGroup): Rule[] {
       limit,
       "a group sets no limit on spot or reservation-bound nodes; set kind to vms",
     ],
-    [isFlexStart(node) && !("max" in node), MODEL, "up cannot wait for a flex-start head; use it for a pool"],
-    ...(isFlexStart(node) && "max" in node ? flexStartRules(spec, node) : []),
+    [isFlexStart(node) && !isPool(node), MODEL, "`pulumi up` cannot wait for a flex-start head; use it for a pool"],
+    ...(isFlexStart(node) && isPool(node) ? flexStartRules(spec, node) : []),
   ];
 }
 
@@ -94,7 +94,7 @@ function rulesOf(spec: GcpClusterSpec, { node }: NodeGroup): Rule[] {
 function warnOfDuplicates(spec: GcpClusterSpec, { path, node }: NodeGroup, report: Report): void {
   const key = ["params", "requestValidForDuration"];
   const seconds = Number(valueAt(node.ray.nodeConfig, [...key, "seconds"]));
-  if (!("max" in node) || rayRange(spec, node).max === 0 || !(seconds > RAY_WAIT_SECONDS)) return;
+  if (!isPool(node) || rayRange(spec, node).max === 0 || !(seconds > RAY_WAIT_SECONDS)) return;
   report.warn(
     [...path, "ray", "nodeConfig", ...key],
     `lets a launch wait ${seconds} s, but Ray waits ${RAY_WAIT_SECONDS} s and does not see a pending machine, so it ` +
@@ -107,8 +107,8 @@ function warnOfNoOffer({ path, node }: NodeGroup, report: Report): void {
   const model = provisioningModel ?? textAt(node.ray.nodeConfig, ["scheduling", "provisioningModel"]) ?? "STANDARD";
   const ways = waysToGet(node.size);
   if (!ways || !canHaveNodes(node) || node.spot || model !== "STANDARD" || reservation?.use === "specific") return;
-  const choice = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(ways);
-  report.warn([...path, "size"], `Google does not sell ${node.size} on demand; set ${choice}`);
+
+  report.warn([...path, "size"], `Google does not sell ${node.size} on demand; set ${anyOf(ways)}`);
 }
 
 export function checkCapacity(spec: GcpClusterSpec, group: NodeGroup, report: Report): void {

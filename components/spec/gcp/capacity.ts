@@ -1,4 +1,4 @@
-// How a node comes by its machine, where that is not plainly on demand.
+// The ways to get a machine other than on demand: flex-start and reservations.
 import type { NodeSpec } from "../types";
 
 export const PROVISIONING_MODELS = ["FLEX_START", "RESERVATION_BOUND"] as const;

@@ -2,6 +2,7 @@
 import { type Report, show } from "../findings";
 import { longestRayClusterName, rayClusterName, resourceName } from "../names";
 import { elasticPools, nodeGroups } from "../node-groups";
+import { roleAndScope } from "../roles";
 import type { GcpClusterSpec } from "../types";
 import { checkHeadAccess } from "./head-access";
 import { parseSubnet } from "./names";
@@ -69,7 +70,7 @@ function checkIdentity({ identity, head }: GcpClusterSpec, report: Report): void
       report.warn(["identity", key], `has no effect, since ${reason}; grant these roles yourself`);
     }
     identity[key].forEach((entry, index) => {
-      const { role, scope } = typeof entry === "string" ? { role: entry, scope: undefined } : entry;
+      const { role, scope } = roleAndScope(entry);
       if (!ROLE.test(role)) {
         report.error(
           ["identity", key, index],
@@ -82,7 +83,7 @@ function checkIdentity({ identity, head }: GcpClusterSpec, report: Report): void
   }
 }
 
-/** What holds for GKE too. */
+/** The region, project, network and labels, whose rules hold for GKE too. */
 export function checkGcpPlace(spec: GcpClusterSpec, report: Report): void {
   if (!/^[a-z]+(-[a-z]+)+\d+$/.test(spec.region)) {
     report.error(["region"], `got ${show(spec.region)}; use a GCP region, such as us-west1`);

@@ -1,24 +1,21 @@
 // Whether a node's disks and GPUs fit each size that it may get.
-import { formatPath, type Path, type Report, show } from "../findings";
-import { canHaveNodes, type NodeGroup } from "../node-groups";
+import { anyOf, formatPath, type Path, type Report, show } from "../findings";
+import { canHaveNodes, type NodeGroup, sizesOf } from "../node-groups";
 import type { NodeSpec } from "../types";
 import { defaultImageFor } from "./images";
 import { hasLocalSsds } from "./local-ssds";
 import { ATTACHED_GPUS, DISK_TYPES, SERIES } from "./series";
 import { gcpSizeFacts, gcpSizeFit, type SizeFit } from "./sizes";
 
-interface Misfit {
+interface SizeMisfit {
   key: Path;
   value: unknown;
   /** Starts with the size. */
   reason: string;
 }
 
-const anyOf = (items: (string | number)[]): string =>
-  new Intl.ListFormat("en-GB", { type: "disjunction" }).format(items.map(String));
-
-function diskMisfits(node: NodeSpec, size: string, { bootDisks, dataDisks }: SizeFit): Misfit[] {
-  const check = (key: Path, type: string | undefined, verb: string, taken: string[]): Misfit[] => {
+function diskMisfits(node: NodeSpec, size: string, { bootDisks, dataDisks }: SizeFit): SizeMisfit[] {
+  const check = (key: Path, type: string | undefined, verb: string, taken: string[]): SizeMisfit[] => {
     const isRefused = Object.values(DISK_TYPES).some((known) => known === type && !taken.includes(type));
     return isRefused ? [{ key, value: type, reason: `${size} ${verb} ${anyOf(taken)}` }] : [];
   };
@@ -30,7 +27,7 @@ function diskMisfits(node: NodeSpec, size: string, { bootDisks, dataDisks }: Siz
   ];
 }
 
-function localSsdMisfits({ gcp: { localSsds } }: NodeSpec, size: string, fit: SizeFit): Misfit[] {
+function localSsdMisfits({ gcp: { localSsds } }: NodeSpec, size: string, fit: SizeFit): SizeMisfit[] {
   if (localSsds === 0 || fit.localSsds.includes(localSsds) || gcpSizeFacts(size).hasBuiltInSsds) return [];
   const reason =
     fit.localSsds.length > 0
@@ -46,9 +43,9 @@ function homeOf(gpu: string): string | undefined {
   return Object.hasOwn(ATTACHED_GPUS, gpu) ? `${gpu} goes on an n1 size` : undefined;
 }
 
-function gpuMisfits({ gcp: { accelerators } }: NodeSpec, size: string, { builtInGpus, number }: SizeFit): Misfit[] {
-  return accelerators.flatMap(({ type, count }, index): Misfit[] => {
-    const misfit = (field: "type" | "count", ...reasons: (string | undefined)[]): Misfit[] => [
+function gpuMisfits({ gcp: { accelerators } }: NodeSpec, size: string, { builtInGpus, number }: SizeFit): SizeMisfit[] {
+  return accelerators.flatMap(({ type, count }, index): SizeMisfit[] => {
+    const misfit = (field: "type" | "count", ...reasons: (string | undefined)[]): SizeMisfit[] => [
       {
         key: ["gcp", "accelerators", index, field],
         value: { type, count }[field],
@@ -75,7 +72,7 @@ function gpuMisfits({ gcp: { accelerators } }: NodeSpec, size: string, { builtIn
   });
 }
 
-function misfits(node: NodeSpec, size: string): Misfit[] {
+function misfits(node: NodeSpec, size: string): SizeMisfit[] {
   const fit = gcpSizeFit(size);
   return fit ? [diskMisfits, localSsdMisfits, gpuMisfits].flatMap((find) => find(node, size, fit)) : [];
 }
@@ -99,8 +96,8 @@ export function checkFit({ path, node }: NodeGroup, report: Report): void {
   });
 }
 
-export function checkScratch({ path, node }: NodeGroup, report: Report): void {
-  const lacking = [node.size, ...node.fallbackSizes].find((size) => !hasLocalSsds(node, size));
+export function checkScratchSsds({ path, node }: NodeGroup, report: Report): void {
+  const lacking = sizesOf(node).find((size) => !hasLocalSsds(node, size));
   if (node.scratch === undefined || lacking === undefined) return;
   const remedy = gcpSizeFit(lacking)
     ? "use an N2 size, or one that ends with -lssd"

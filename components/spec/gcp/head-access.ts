@@ -1,15 +1,14 @@
 // What would keep the head from launching workers, which nothing shows until Ray first tries.
 import { type Report, show } from "../findings";
 import { elasticPools, nodeGroups } from "../node-groups";
+import { roleAndScope } from "../roles";
 import type { GcpClusterSpec } from "../types";
 
 /** The projects of Google's public images, which every account may use. */
 const PUBLIC_IMAGES = /-(cloud|public)$|^(deeplearning-platform-release|ml-images|ubuntu-os-[a-z-]+)$/;
 
 export function hasHeadRoleIn({ identity }: GcpClusterSpec, project: string): boolean {
-  return identity.headRoles.some(
-    (entry) => typeof entry !== "string" && entry.scope?.replace(/^projects\//, "") === project,
-  );
+  return identity.headRoles.some((entry) => roleAndScope(entry).scope?.replace(/^projects\//, "") === project);
 }
 
 function checkScopes(spec: GcpClusterSpec, report: Report): void {

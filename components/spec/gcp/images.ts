@@ -1,6 +1,7 @@
 // The image and boot disk that a node gets by default, and what to use in place of images that Google has withdrawn.
 import type { MachineDefaults, MachineNeeds } from "../cloud-traits";
 import { FIRST_EDITION } from "../editions";
+import { sizesOf } from "../node-groups";
 import { gcpSizeFacts } from "./sizes";
 
 const family = (project: string, name: string): string => `projects/${project}/global/images/family/${name}`;
@@ -11,9 +12,9 @@ export const UBUNTU = {
 };
 
 /** Canonical's Ubuntu with NVIDIA's driver and the RDMA drivers, on which Google's own training clusters boot. */
-export const FABRIC_IMAGE = family("ubuntu-os-accelerator-images", "ubuntu-accelerator-2404-amd64-with-nvidia-580");
+const FABRIC_IMAGE = family("ubuntu-os-accelerator-images", "ubuntu-accelerator-2404-amd64-with-nvidia-580");
 
-/** These have 10 GB. Another's size is not known here, and may be above the default. */
+/** These have 10 GB. Other images may be larger than Muster's default disk, and so keep their own size. */
 const SMALL_IMAGES = /\bprojects\/(ubuntu-os-cloud|debian-cloud)\//;
 const DISK_GIB = { ray: 50, containerOrGpu: 100 };
 
@@ -49,8 +50,8 @@ export function gcpMachineDefaults(needs: MachineNeeds): MachineDefaults {
   const image = defaultImageFor(needs.size);
   const isSmall = needs.imageGlob === undefined && SMALL_IMAGES.test(needs.image ?? image);
   if (needs.defaults === FIRST_EDITION || !isSmall) return { image };
-  const sizes = [needs.size, ...needs.fallbackSizes];
-  const hasGpus = needs.gcp.accelerators.length > 0 || sizes.some((size) => gcpSizeFacts(size).hasBuiltInGpus);
+
+  const hasGpus = needs.gcp.accelerators.length > 0 || sizesOf(needs).some((size) => gcpSizeFacts(size).hasBuiltInGpus);
   if (needs.runsContainer || hasGpus) return { image, diskSizeGiB: DISK_GIB.containerOrGpu };
   return { image, diskSizeGiB: needs.runsRay ? DISK_GIB.ray : undefined };
 }

@@ -1,6 +1,6 @@
 // Whether a node can have the fabric, the placement and the network interfaces that it asks for.
 import { type Path, type Report, show } from "../findings";
-import { canHaveNodes, type NodeGroup, rayRange, sortedEntries } from "../node-groups";
+import { canHaveNodes, isPool, type NodeGroup, rayRange, sizesOf, sortedEntries } from "../node-groups";
 import type { GcpClusterSpec, NodeSpec, PoolSpec } from "../types";
 import { FABRICS, gcpFabricOf } from "./fabrics";
 import { isCompact, placedBy, policyPath } from "./interconnect";
@@ -15,8 +15,6 @@ const NEVER_COMPACT = /^(f1|g1|n1|e2|t2[ad]|n4[ad]?|c4a|x4)$/;
 const WITHOUT_TIER_1 = /^(f1|g1|n1|e2|t2[ad]|n4[ad]?)$/;
 
 type Fault = (key: Path, message: string) => void;
-
-const sizesOf = (node: NodeSpec): string[] => [node.size, ...node.fallbackSizes];
 
 /** The first size whose name shows fewer vCPUs. That of an A series shows its GPUs. */
 function sizeBelow(cpus: number, node: NodeSpec): string | undefined {
@@ -103,7 +101,7 @@ function warnOfSeparateFabrics(
   const [other] = sortedEntries(spec.pools).find(([each, node]) => each < name && isApart(node)) ?? [];
   if (other === undefined) return;
   const remedy = "keep each job within one pool, or give both the same first zone";
-  report.warn([...path, "fabric"], `is apart from that of pool ${other}; ${remedy}`);
+  report.warn([...path, "fabric"], `is apart from that of pool ${other}, so a job across both hangs; ${remedy}`);
 }
 
 function checkCompact(pool: PoolSpec, fault: Fault): void {
@@ -119,7 +117,7 @@ export function checkInterconnect(spec: GcpClusterSpec, group: NodeGroup, report
   const fault: Fault = (key, message) => report.error([...path, ...key], message);
   checkInterfaces(spec, node, fault);
   checkNicType(node, fault);
-  if (!("max" in node)) return;
+  if (!isPool(node)) return;
   if (node.fabric) {
     checkFabric(spec, node, fault);
     warnOfSeparateFabrics(spec, group, node, report);

@@ -1,7 +1,7 @@
 // The networks and placement policies that `fabric` and `placement` stand for. A changed name replaces a pool.
-import { contains, isAddressRange } from "../addresses";
+import { isAddressRange, rangesOverlap } from "../addresses";
 import { resourceName, shortHash } from "../names";
-import { sortedEntries } from "../node-groups";
+import { isPool, sortedEntries } from "../node-groups";
 import type { GcpClusterSpec, NodeSpec, PoolSpec } from "../types";
 import { isFlexStart } from "./capacity";
 import { gcpFabricOf } from "./fabrics";
@@ -36,7 +36,7 @@ export function policyPath(text: string, home: { project: string; region: string
   return name && `projects/${project}/regions/${region}/resourcePolicies/${name}`;
 }
 
-/** What settles where a pool's nodes stand, so that Google takes no compact policy beside it. */
+/** The setting that already decides where a pool's nodes go. Google refuses a compact policy beside it. */
 export function placedBy(pool: PoolSpec): string | undefined {
   if (pool.gcp.resourcePolicy !== undefined) return "gcp.resourcePolicy";
   if (pool.gcp.reservation?.use === "specific") return "their reservation";
@@ -48,13 +48,14 @@ export const isCompact = (pool: PoolSpec): boolean =>
   Boolean(pool.fabric || pool.placement === "compact") && placedBy(pool) === undefined;
 
 function freeBlock(clusterRange: string): string | undefined {
-  const overlaps = (range: string): boolean => contains(range, clusterRange) || contains(clusterRange, range);
-  return ADDRESS_BLOCKS.find((block) => !isAddressRange(clusterRange) || !overlaps(`${block}.0.0/16`));
+  return ADDRESS_BLOCKS.find(
+    (block) => !isAddressRange(clusterRange) || !rangesOverlap(`${block}.0.0/16`, clusterRange),
+  );
 }
 
 /** In the order of a node's interfaces. Pools whose sizes have one kind of fabric get the same networks. */
 function networksOf(spec: GcpClusterSpec, node: NodeSpec, clusterRange: string): FabricNetwork[] {
-  const fabric = "fabric" in node && node.fabric ? gcpFabricOf(node.size) : undefined;
+  const fabric = isPool(node) && node.fabric ? gcpFabricOf(node.size) : undefined;
   if (!fabric) return [];
   const { kind, gvnics, rdmaNics, mtu } = fabric;
   const [block, [zone]] = [freeBlock(clusterRange), gcpZones(spec, node)];

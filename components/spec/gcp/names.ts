@@ -3,6 +3,9 @@ import { resourceName } from "../names";
 import { isPool } from "../node-groups";
 import type { ClusterIdentity, GcpClusterSpec, NodeSpec } from "../types";
 
+/** What Compute Engine takes as the name of a resource. */
+export const GCP_NAME = /^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$/;
+
 export type GcpRole = "head" | "worker";
 
 export interface SubnetPlace {
@@ -21,7 +24,7 @@ export function gcpTpuZone(spec: GcpClusterSpec): string | undefined {
   return [spec.head, ...Object.values(spec.pools)].some((node) => node?.gcp.tpu) ? gcpMainZone(spec) : undefined;
 }
 
-/** GCP puts every machine in a zone, so nodes that name none join the head. Those that stand together take the first. */
+/** GCP puts every machine in a zone, so nodes that name none join the head. A pool that must stay together takes its first zone. */
 export function gcpZones(spec: GcpClusterSpec, node: NodeSpec): string[] {
   if (!Array.isArray(node.zones) || !isPool(node)) return [gcpMainZone(spec)];
   const zones = [...new Set(node.zones)];

@@ -1,20 +1,20 @@
 import { type Path, type Report, show } from "../findings";
-import { type NodeGroup, rayRange } from "../node-groups";
+import { isPool, type NodeGroup, rayRange } from "../node-groups";
 import { isReservedTag, type Tags } from "../tags";
 import { valueAt } from "../tree";
 import type { GcpClusterSpec, NodeSpec } from "../types";
 import { checkCapacity } from "./capacity-checks";
-import { checkFit, checkScratch } from "./fit-checks";
+import { checkFit, checkScratchSsds } from "./fit-checks";
 import { defaultImageFor, UBUNTU } from "./images";
 import { checkInterconnect } from "./interconnect-checks";
 import { cleanLabelKey, cleanLabelValue } from "./labels";
-import { gcpMainZone, gcpZones } from "./names";
+import { GCP_NAME, gcpMainZone, gcpZones } from "./names";
 import { gcpSizeFacts, gcpSizeFit } from "./sizes";
 import { hasSeveralHosts } from "./tpus";
 
 // GCP allows 64, and Muster, Ray and the provider need some of them.
 const MOST_USER_LABELS = 45;
-const NAME = /^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$/;
+
 const IMAGE = /^((https:\/\/\S+\/)?projects\/[^/]+\/)?global\/images\/(family\/)?[a-z][a-z0-9-]*$/;
 
 type Fault = (key: Path, value: unknown, remedy: string) => void;
@@ -78,7 +78,7 @@ function checkMachine(node: NodeSpec, fault: Fault): void {
     fault(["gcp", "onHostMaintenance"], onHostMaintenance, "E2 nodes always migrate unless they are spot; remove this");
   }
   accelerators.forEach(({ type }, index) => {
-    if (!NAME.test(type)) fault(["gcp", "accelerators", index, "type"], type, "use a name such as nvidia-tesla-t4");
+    if (!GCP_NAME.test(type)) fault(["gcp", "accelerators", index, "type"], type, "use a name such as nvidia-tesla-t4");
   });
   if (onHostMaintenance === "MIGRATE" && (node.spot || accelerators.length > 0)) {
     fault(["gcp", "onHostMaintenance"], onHostMaintenance, "spot and GPU nodes cannot migrate, so remove this");
@@ -92,7 +92,7 @@ function checkMachine(node: NodeSpec, fault: Fault): void {
       node.spot ? "spot nodes use no reservation" : "list its names too",
     );
   }
-  if (node.dedicatedHost !== undefined && !NAME.test(node.dedicatedHost)) {
+  if (node.dedicatedHost !== undefined && !GCP_NAME.test(node.dedicatedHost)) {
     fault(["dedicatedHost"], node.dedicatedHost, "use the name of a sole-tenant node group");
   }
   if (node.podAddresses > 256) fault(["podAddresses"], node.podAddresses, "use up to 256");
@@ -117,10 +117,10 @@ function checkTpu(spec: GcpClusterSpec, { path, node }: NodeGroup, fault: Fault,
   } else if (!/^(V5LITE_POD|V(?![23]$)\d+[a-zA-Z]*)$/.test(node.size)) {
     fault(["size"], node.size, "with a topology, use a generation from V4 on, such as V4 or V5LITE_POD");
   }
-  if ("max" in node && (!spec.ray || node.sizedBy === "external")) {
+  if (isPool(node) && (!spec.ray || node.sizedBy === "external")) {
     report.error([...path, "gcp", "tpu"], "only Ray's autoscaler launches TPU workers; add a head, and remove sizedBy");
   }
-  if (!("max" in node)) checkTpuHead(spec, node, report);
+  if (!isPool(node)) checkTpuHead(spec, node, report);
   const { image, imageGlob, diskSizeGiB, diskType, dedicatedHost, podAddresses, disks, gcp } = node;
   const unused = {
     ...{ image, imageGlob, diskSizeGiB, diskType, dedicatedHost, podAddresses },
@@ -172,7 +172,7 @@ function checkPlacement(spec: GcpClusterSpec, { path, node }: NodeGroup, report:
   if (stray !== undefined) {
     return report.error(zonesPath, `got ${show(stray)}; use a zone of the region, such as ${spec.region}-b`);
   }
-  if (!("max" in node)) return;
+  if (!isPool(node)) return;
   const zones = gcpZones(spec, node);
   if (!node.fabric && rayRange(spec, node).max > 0 && zones.some((zone) => zone !== gcpMainZone(spec))) {
     const message = `Ray's autoscaler sees one zone, so the nodes that it adds run in the head's, ${gcpMainZone(spec)}`;
@@ -190,7 +190,7 @@ function checkPlacement(spec: GcpClusterSpec, { path, node }: NodeGroup, report:
   }
 }
 
-/** All but where the nodes stand, which is another matter on GKE. */
+/** The checks that hold on GKE too: all but those of zones, interconnect and capacity. */
 export function checkGcpMachine(spec: GcpClusterSpec, group: NodeGroup, report: Report): void {
   const { path, node } = group;
   const fault: Fault = (key, value, remedy) => report.error([...path, ...key], `got ${show(value)}; ${remedy}`);
@@ -200,7 +200,7 @@ export function checkGcpMachine(spec: GcpClusterSpec, group: NodeGroup, report: 
     checkFit(group, report);
   }
   node.gcp.networkTags.forEach((tag, index) => {
-    if (NAME.test(tag)) return;
+    if (GCP_NAME.test(tag)) return;
     fault(
       ["gcp", "networkTags", index],
       tag,
@@ -222,5 +222,5 @@ export function checkGcpNode(spec: GcpClusterSpec, group: NodeGroup, report: Rep
   if (group.node.gcp.tpu) return refuseOnTpu(group, report);
   checkInterconnect(spec, group, report);
   checkCapacity(spec, group, report);
-  checkScratch(group, report);
+  checkScratchSsds(group, report);
 }

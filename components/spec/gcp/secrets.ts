@@ -1,5 +1,7 @@
 // How a spec names a secret in Secret Manager, and an image in Artifact Registry.
+import { groupsWithNodes } from "../node-groups";
 import type { ImageName } from "../secrets/images";
+import type { SecretStore } from "../secrets/secret-store";
 
 export interface ManagedSecret {
   /** `projects/<project>/secrets/<name>` */
@@ -10,9 +12,6 @@ export interface ManagedSecret {
 
 const SECRET =
   /^(?:\/\/secretmanager\.googleapis\.com\/)?(?<path>projects\/[a-z0-9][a-z0-9.:-]*\/secrets\/[\w-]{1,255})(?:\/versions\/(?<version>[\w-]{1,63}))?\/?$/;
-
-export const MANAGED_SECRET_FORMS =
-  "the path of a global secret in Secret Manager, projects/PROJECT/secrets/NAME with or without /versions/VERSION";
 
 /** Artifact Registry serves each of these hosts from a repository of the host's name, in this location. */
 const GCR_LOCATIONS: Record<string, string> = {
@@ -41,3 +40,19 @@ export function artifactRepositoryOf({ host, repository }: ImageName): string | 
   const location = /^([a-z0-9-]+)-docker\.pkg\.dev$/.exec(host)?.[1];
   return location && rest.length > 0 ? `projects/${project}/locations/${location}/repositories/${first}` : undefined;
 }
+
+export const secretManager: SecretStore = {
+  parse: parseManagedSecret,
+  forms:
+    "the path of a global secret in Secret Manager, projects/PROJECT/secrets/NAME with or without /versions/VERSION",
+  signInVariables: /^GOOGLE_APPLICATION_CREDENTIALS$/,
+  checkNodes(spec, report) {
+    for (const { path, node } of groupsWithNodes(spec)) {
+      if (node.gcp.scopes?.some((scope) => /(^|\/)cloud-platform$/.test(scope)) ?? true) continue;
+      report.error(
+        [...path, "gcp", "scopes"],
+        "do not let a node read secrets, whatever its roles; add cloud-platform",
+      );
+    }
+  },
+};

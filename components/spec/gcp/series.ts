@@ -17,7 +17,7 @@ const { standard, balanced, ssd, extreme, hyperdisk, hyperdiskExtreme, hyperdisk
 const PERSISTENT = [balanced, ssd, standard, extreme];
 const DATA_HYPERDISKS = [hyperdiskExtreme, hyperdiskThroughput, hyperdiskMl];
 
-/** Values by the most that a size may have of something, in rising order. */
+/** A table by the number in a size's name, in rising order. The first row whose `upTo` is not exceeded applies. */
 export type Steps<T> = [upTo: number, value: T][];
 
 export interface Series {

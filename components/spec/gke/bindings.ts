@@ -7,13 +7,13 @@ import { readIamTemplate } from "./kubeflow-reader/iam-template";
 import type { GkeBinding } from "./schema";
 
 function templateBindings(file: string, report: Report): GkeBinding[] {
-  // That the file is not here is a need already.
+  // A missing file has been reported already.
   if (!fs.existsSync(file)) return [];
   const { bindings, errors, warnings } = readIamTemplate(file);
   const describe = (finding: (typeof errors)[number]): string =>
     finding.line === undefined ? `${file}: ${formatFinding(finding)}` : formatFinding(finding, file);
   for (const warning of warnings) report.warn(["gke", "iamTemplate"], describe(warning));
-  // A key has one error, so the template's stand together.
+  // Only a key's first error is reported, so the template's errors are joined into one.
   if (errors.length > 0) report.error(["gke", "iamTemplate"], errors.map(describe).join("\n    "));
   return bindings;
 }

@@ -1,7 +1,8 @@
 // What GKE and IAM would refuse halfway through `pulumi up`, and the keys that mean nothing to GKE.
-import { canonicalRange, contains, isAddressRange, isIpv6, prefixLength } from "../addresses";
+import { canonicalRange, contains, isAddressRange, isIpv6, prefixLength, rangesOverlap } from "../addresses";
 import { checkRanges } from "../checks/access";
 import { type Path, type Report, show } from "../findings";
+import { GCP_NAME } from "../gcp/names";
 import { canHaveNodes } from "../node-groups";
 import type { GkeClusterSpec, Settings } from "../types";
 import { hasLeftChannel, isRetiredGpu, isRetiredVersion, regionOfZone, RETIRED_GPU_REMEDY } from "./cluster";
@@ -15,7 +16,6 @@ const PRIVATE_RANGES = [
   ...["10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16", "198.18.0.0/15", "240.0.0.0/4"],
   ...["192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24", "198.51.100.0/24", "203.0.113.0/24"],
 ];
-const NAME = /^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$/;
 
 export function refuseFaulty(
   path: Path,
@@ -33,10 +33,10 @@ function checkCluster({ name, region, gke, pools }: GkeClusterSpec, report: Repo
   const fault = (key: string, value: unknown, remedy: string): void =>
     report.error(["gke", key], `got ${show(value)}; ${remedy}`);
   // A service account's id has 6 to 30 characters.
-  if (!NAME.test(name) || name.length < 3 || name.length > 24) {
+  if (!GCP_NAME.test(name) || name.length < 3 || name.length > 24) {
     const rule = "use 3 to 24 lower-case letters, digits and inner dashes, a letter first";
     report.error(["name"], `got ${show(name)}; ${rule}, since it names the accounts <name>-admin, -user and -vm`);
-  } else if (!NAME.test(gke.ipName)) {
+  } else if (!GCP_NAME.test(gke.ipName)) {
     fault("ipName", gke.ipName, "use up to 63 lower-case letters, digits and inner dashes, a letter first");
   }
   if (gke.zone !== undefined && regionOfZone(gke.zone) !== region) {
@@ -74,7 +74,7 @@ function checkOwnRanges({ gke, network }: GkeClusterSpec, report: Report): void 
     const fault = (remedy: string): void => report.error(["gke", key], `got ${show(range)}; ${remedy}`);
     if (range === undefined) continue;
     if (network.subnet !== undefined && key !== "controlPlaneRange") {
-      if (!NAME.test(range)) fault("Muster never changes an existing subnet, so name one of its secondary ranges");
+      if (!GCP_NAME.test(range)) fault("Muster never changes an existing subnet, so name one of its secondary ranges");
     } else if (
       !isAddressRange(range) ||
       isIpv6(range) ||
@@ -85,7 +85,7 @@ function checkOwnRanges({ gke, network }: GkeClusterSpec, report: Report): void 
     } else if (canonicalRange(range) !== range) {
       fault(`use ${canonicalRange(range)}`);
     } else {
-      const clash = [...taken].find(([, other]) => contains(other, range) || contains(range, other));
+      const clash = [...taken].find(([, other]) => rangesOverlap(other, range));
       if (clash) fault(`use a range that does not overlap ${clash[0]}, ${clash[1]}`);
       taken.set(`gke.${key}`, range);
     }

@@ -29,7 +29,10 @@ function checkCounts(pool: GkePoolSpec, report: PoolReport): void {
   const zones = pool.zones.length;
   if (pool.max === pool.count && pool.count % zones !== 0) {
     const remedy = `use a multiple of ${zones}, or a higher max to have the pool autoscale`;
-    report.error(["count"], `got ${pool.count}, but GKE gives each of the ${zones} zones as many nodes; ${remedy}`);
+    report.error(
+      ["count"],
+      `got ${pool.count}, but GKE gives each of the ${zones} zones the same number of nodes; ${remedy}`,
+    );
   }
   if (pool.max > MOST_NODES_A_ZONE * zones) {
     report.error(["max"], `got ${pool.max}; use up to ${MOST_NODES_A_ZONE} for each zone, or a second pool`);

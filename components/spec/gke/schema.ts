@@ -27,7 +27,7 @@ const workloadIdentity = z.strictObject({
     "Kubernetes service accounts, as `namespace/name`, that act as `<name>-admin`.",
     HARMLESS_HIDDEN,
   ),
-  user: setting(kubernetesAccounts, "Those that act as `<name>-user`.", HARMLESS),
+  user: setting(kubernetesAccounts, "Kubernetes service accounts that act as `<name>-user`.", HARMLESS),
 });
 
 const binding = z.strictObject({
@@ -61,7 +61,11 @@ export const gkeSettings = z.strictObject({
   ),
   deletionProtection: setting(z.boolean().default(false), "Refuse to destroy or replace the cluster.", HARMLESS),
   reserveIp: setting(z.boolean().default(true), "Reserve a global address for an ingress.", HARMLESS),
-  ipName: setting(text.optional(), "The name of that address. Default: `<name>-ip`.", HARMLESS),
+  ipName: setting(
+    text.optional(),
+    "The name of the address that `reserveIp` reserves. Default: `<name>-ip`.",
+    HARMLESS,
+  ),
   privateNodes: setting(z.boolean().default(true), "Give nodes no public address, except in a pool with `publicIp`.", {
     summary: "shown",
     edit: onGke("replaces"),
@@ -83,7 +87,11 @@ export const gkeSettings = z.strictObject({
     "The pods' range, or the name of a secondary range of `network.subnet`. Default: GKE picks one.",
     FIXED,
   ),
-  serviceRange: setting(text.optional(), "The same for Kubernetes services. Default: a range that GKE manages.", FIXED),
+  serviceRange: setting(
+    text.optional(),
+    "Like `podRange`, for Kubernetes services. Default: a range that GKE manages.",
+    FIXED,
+  ),
   autoProvisioning: autoProvisioning.optional().describe("Node auto-provisioning. Default: off."),
   workloadIdentity: workloadIdentity.prefault({}).describe("Which pods act as the cluster's service accounts."),
   iamTemplate: setting(

@@ -14,7 +14,7 @@ const STAND_IN_WORDS = new Set(
   ),
 );
 
-/** Text for a project or a subscription that cannot be its id, and that is no slip of the hand either. */
+/** Text in place of a project's or a subscription's id, such as `xxx-xxx` or `MyProjectId`, that is no mere typo. */
 function standsInForId(text: string, key: string): boolean {
   const couldBeProject = key.startsWith("project") && /^[a-z][a-z0-9-]{4,28}[a-z0-9]$/.test(text);
   if (couldBeProject || !/^(project|subscription)/.test(key)) return false;

@@ -75,7 +75,7 @@ const access = z.strictObject({
   ),
   previousKeyFile: setting(
     text.optional(),
-    "While the admin's key changes: the private key that the head has taken so far.",
+    "While you change the admin's key: the old private key, with which `up` can still log in.",
     { summary: "localFile", edit: exceptGke("none"), rayWorkers: true },
   ),
   people: z.record(z.string(), personSettings).optional().describe("Colleagues by name. Default: none."),
@@ -109,7 +109,7 @@ export type RoleSpec = z.output<typeof role>;
 const identity = z.strictObject({
   existing: setting(
     text.optional(),
-    "An identity for all nodes, only referenced. Azure: `<group>/<name>` or its id. GCP: its e-mail.",
+    "An existing identity for all nodes, left untouched. Azure: `<group>/<name>` or its id. GCP: its e-mail.",
     {
       summary: "shown",
       edit: { azure: "updates", gcp: ["reboots", "replaces"], gke: "refused" },
@@ -119,7 +119,7 @@ const identity = z.strictObject({
   ),
   grants: setting(
     z.boolean().default(true),
-    "Turn off if you may not assign roles; someone else must then grant them.",
+    "Assign the nodes' roles. Turn off if you may not; someone else must then grant them.",
     { summary: "shown", edit: "none", rayWorkers: true },
   ),
   headRoles: setting(z.array(role).default([]), "More roles for the head.", {
@@ -170,7 +170,7 @@ export const clusterSettings = z.strictObject({
       .string()
       .regex(/^[a-z0-9][a-z0-9-]{0,62}$/, "copy the muster-stack-id tag of the cluster's resources")
       .optional(),
-    "The mark of the stack on its resources, for when its state no longer holds it. Default: made once, and kept in the state.",
+    "The `muster-stack-id` tag of the stack's resources. Set it only when the state has lost it. Default: made once, and kept in the state.",
     { summary: "shown", edit: "refused", rayWorkers: true },
   ),
   zones: setting(zones.default("auto"), "Zones that nodes spread over. `auto` leaves the choice to the cloud.", {

@@ -10,14 +10,14 @@ import { inboundRules, positiveNumber, requiredText, TAGS, tags, text, wholeNumb
 const DISK_LAYOUT: Traits = { summary: "shown", edit: exceptGke("replaces", "refused"), rayWorkers: "gcp" };
 
 const disk = z.strictObject({
-  sizeGiB: setting(positiveNumber.default(128), "It can grow, and cannot shrink.", {
+  sizeGiB: setting(positiveNumber.default(128), "Size of the disk. It can grow, and cannot shrink.", {
     summary: "shown",
     edit: exceptGke("updates", "refused"),
     rayWorkers: "gcp",
   }),
   type: setting(
     text.optional(),
-    "Type of the disk. Default: `StandardSSD_LRS` on Azure, `pd-balanced` on GCP.",
+    "Type of the disk. Default: `StandardSSD_LRS` on Azure; on GCP `pd-balanced`, or `hyperdisk-balanced` where the size needs it.",
     DISK_LAYOUT,
   ),
   mountPath: setting(text.optional(), "Where it is mounted. Default: `/mnt/<name>`.", DISK_LAYOUT),
@@ -45,11 +45,15 @@ const node = {
     "Azure: `publisher:offer:sku:version` or an image's id. GCP: the path of an image or a family. Default: Ubuntu for the size.",
     { summary: "shown", edit: "replaces", rayWorkers: true, takesInput: true },
   ),
-  imageGlob: setting(text.optional(), "In place of `image`: the last by name of your own images that match.", {
-    summary: "shown",
-    edit: exceptGke("replaces", "refused"),
-    rayWorkers: true,
-  }),
+  imageGlob: setting(
+    text.optional(),
+    "In place of `image`: a pattern for your own images. The match whose name sorts last is used.",
+    {
+      summary: "shown",
+      edit: exceptGke("replaces", "refused"),
+      rayWorkers: true,
+    },
+  ),
   imageSource: setting(
     text.optional(),
     "The resource group or project that `imageGlob` searches. Default: all of the subscription, or the cluster's project.",
@@ -72,7 +76,7 @@ const node = {
   ),
   diskType: setting(
     text.optional(),
-    "Type of the OS disk. Default: `StandardSSD_LRS` on Azure, `pd-balanced` on GCP.",
+    "Type of the OS disk. Default: `StandardSSD_LRS` on Azure; on GCP `pd-balanced`, or `hyperdisk-balanced` where the size needs it.",
     { summary: "shown", edit: "replaces", rayWorkers: "gcp" },
   ),
   disks: setting(
@@ -127,7 +131,7 @@ const node = {
     rayWorkers: "gcp",
     takesInput: true,
   }),
-  tags: setting(tags.default({}), "Tags (Azure) or labels (GCP), over the cluster's.", TAGS),
+  tags: setting(tags.default({}), "Tags (Azure) or labels (GCP), added to the cluster's.", TAGS),
   azure: azureNodeSettings.prefault({}).describe("Settings that only Azure has."),
   gcp: gcpNodeSettings.prefault({}).describe("Settings that only GCP has."),
 };
@@ -144,16 +148,20 @@ export const headSettings = z.strictObject({
 
 export const poolSettings = z.strictObject({
   ...node,
-  count: setting(wholeNumber.default(0), "Nodes that Pulumi owns.", {
+  count: setting(wholeNumber.default(0), "The fixed workers: nodes that Pulumi creates and keeps.", {
     summary: "shown",
     edit: "deletes",
     rayWorkers: true,
   }),
-  max: setting(wholeNumber.optional(), "Ceiling, with what an autoscaler may add. Default: `count`.", {
-    summary: "shown",
-    edit: exceptGke("none", "deletes"),
-    rayWorkers: true,
-  }),
+  max: setting(
+    wholeNumber.optional(),
+    "The most nodes in the pool, with those that an autoscaler adds. Default: `count`.",
+    {
+      summary: "shown",
+      edit: exceptGke("none", "deletes"),
+      rayWorkers: true,
+    },
+  ),
   kind: setting(
     z.enum(["scaleSet", "vms"]).default("scaleSet"),
     "A scale set (a managed instance group on GCP), or single machines.",

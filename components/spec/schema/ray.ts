@@ -60,7 +60,7 @@ export const raySettings = z.strictObject({
   ),
   idleTimeoutMinutes: setting(
     z.number().min(0, "use 0 or more").default(5),
-    "When an idle elastic worker goes.",
+    "How long an autoscaled worker may be idle before Ray deletes it.",
     AUTOSCALER,
   ),
   readyTimeoutMinutes: setting(
@@ -85,10 +85,14 @@ export const raySettings = z.strictObject({
     "Start Ray on a worker. Default: `ray start`, toward the head.",
     COMMANDS,
   ),
-  fileMounts: setting(z.record(z.string(), text).default({}), "Path on the nodes, to the local file or folder.", {
-    ...RESTARTS,
-    summary: "localFile",
-  }),
+  fileMounts: setting(
+    z.record(z.string(), text).default({}),
+    "Files to copy. Each key is a path on the nodes, and its value a local file or folder.",
+    {
+      ...RESTARTS,
+      summary: "localFile",
+    },
+  ),
   liveMounts: setting(
     z.boolean().optional(),
     "Have `up` push changed mounted files to the running nodes, with no new setup and no restart of Ray.",

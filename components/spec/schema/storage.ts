@@ -20,12 +20,12 @@ export const storageSettings = z.strictObject({
   readOnly: setting(z.boolean().default(false), "Nodes may only read it.", MOUNT),
   existing: setting(
     text.optional(),
-    "Somebody's share or bucket, only mounted: its id (Azure), its path or `gs://` name (GCP), or an NFS server's `host:/path`.",
+    "An existing share or bucket, which Muster only mounts: its id (Azure), its path or `gs://` name (GCP), or an NFS server's `host:/path`.",
     { ...MOUNT, takesInput: true },
   ),
   keep: setting(
     z.boolean().default(true),
-    "It outlives the cluster, and a new cluster of the same name takes it back.",
+    "Keep it when the cluster is destroyed. A new cluster of the same name takes it back.",
     IN_THE_CLOUD,
   ),
 });

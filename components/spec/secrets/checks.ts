@@ -1,19 +1,12 @@
 import type { Report } from "../findings";
 import { isGke } from "../gke/cluster";
-import { canHaveNodes, elasticPools, nodeGroups } from "../node-groups";
+import { elasticPools } from "../node-groups";
 import { suggestName } from "../suggest";
 import type { Cloud, ClusterSpec } from "../types";
-import { parseVaultSecret, VAULT_SECRET_FORMS } from "../azure/secrets";
-import { MANAGED_SECRET_FORMS, parseManagedSecret } from "../gcp/secrets";
+import { keyVault } from "../azure/secrets";
+import { secretManager } from "../gcp/secrets";
 import { pulledImages, registryHost } from "./images";
-
-interface SecretStore {
-  parse(reference: string, region: string): object | undefined;
-  forms: string;
-  /** With these, the cloud's Python client signs in as somebody other than the node. */
-  signInVariables: RegExp;
-  checkNodes?(spec: ClusterSpec, report: Report): void;
-}
+import type { SecretStore } from "./secret-store";
 
 /**
  * To a worker that Ray launches, all variables travel in one argument of `ssh`, which Linux limits to 128 KiB. Quoting
@@ -23,27 +16,7 @@ const MOST = { variables: 100, bytes: 16 * 1024, apostrophes: 500 };
 const RESERVED =
   /^(_|BASH\w*|SHELLOPTS|E?UID|PPID|IFS|HOME|ADMIN|VARIABLES_FILE|MUSTER_COMMAND|RAY_(HEAD_IP|AUTH_MODE|NODE_TYPE_NAME|CLOUD_INSTANCE_ID))$/;
 
-function checkScopes(spec: ClusterSpec, report: Report): void {
-  for (const { path, node } of nodeGroups(spec)) {
-    if (!canHaveNodes(node) || (node.gcp.scopes?.some((scope) => /(^|\/)cloud-platform$/.test(scope)) ?? true))
-      continue;
-    report.error([...path, "gcp", "scopes"], "do not let a node read secrets, whatever its roles; add cloud-platform");
-  }
-}
-
-const STORES: Record<Cloud, SecretStore> = {
-  azure: {
-    parse: parseVaultSecret,
-    forms: VAULT_SECRET_FORMS,
-    signInVariables: /^AZURE_CLIENT_(ID|SECRET|CERTIFICATE_PATH)$/,
-  },
-  gcp: {
-    parse: parseManagedSecret,
-    forms: MANAGED_SECRET_FORMS,
-    signInVariables: /^GOOGLE_APPLICATION_CREDENTIALS$/,
-    checkNodes: checkScopes,
-  },
-};
+const STORES: Record<Cloud, SecretStore> = { azure: keyVault, gcp: secretManager };
 
 function checkNames(spec: ClusterSpec, section: "env" | "secrets", report: Report): void {
   const names = Object.keys(spec[section] ?? {});

@@ -1,4 +1,4 @@
-// What a node needs beside Python that the images under `ray up` bring, and whether its own commands supply it.
+// What Muster must install on a node beside Python: what `ray up`'s default images have, unless a command installs it.
 import {
   callsIn,
   initCommandOf,
@@ -23,7 +23,7 @@ export interface Needs {
   gpuDriver?: GpuDriver;
   /** Whether the engine needs NVIDIA's runtime. */
   gpuRuntime: boolean;
-  /** Those that wait for the initialization commands, which may install the same or prepare apt. */
+  /** Whether each is installed only after the initialization commands, which may install it themselves or prepare apt. */
   waits: { engine: boolean; gpuDriver: boolean };
 }
 

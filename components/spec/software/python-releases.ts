@@ -1,7 +1,7 @@
 // The Pythons that nodes can get, and the releases of Ray that have Linux wheels for each.
 
 interface PythonSeries {
-  /** What the series stands for. A change here restarts Ray in every stack that takes it. */
+  /** The exact release that a node gets for this series. A change here restarts Ray in every stack that takes it. */
   release: string;
   firstRay: string;
   lastRay?: string;

@@ -8,7 +8,7 @@ import {
   type SpecCommand,
 } from "../commands/node-commands";
 import { FIRST_EDITION } from "../editions";
-import { canHaveNodes, type NodeGroup, nodeGroups } from "../node-groups";
+import { type NodeGroup, nodeGroups } from "../node-groups";
 import { DEFAULT_RAY_VERSION, installsRay, isDefaultSetup, pinsPython } from "../ray-defaults";
 import type { ClusterSpec, RaySpec } from "../types";
 import { imageSoftware, rayContainer } from "./images";
@@ -18,7 +18,7 @@ export type SpecWithRay = ClusterSpec & { ray: RaySpec };
 
 export interface PythonEnvironment {
   release: string;
-  /** What an image must have to be left alone. */
+  /** An image that has this keeps its own Python. With `nothing`, every image gets Muster's. */
   enough: "ray" | "pip" | "nothing";
   /** An image's Python of one of these series takes Ray itself, so that Ray finds the image's packages. */
   imageSeries?: string[];
@@ -40,8 +40,6 @@ const RAY_REQUIREMENT = /^ray(?:\[.*\])?==?(\d+\.\d+\.\d+)$/;
 export const runsDefaultSetup = (ray: RaySpec, group: NodeGroup): boolean =>
   nodeCommands(ray, group).setup.some(({ text }) => installsRay(text));
 
-export const liveGroups = (spec: ClusterSpec): NodeGroup[] => nodeGroups(spec).filter(({ node }) => canHaveNodes(node));
-
 /** The commands that the user wrote, in their order. */
 export function ownCommands(ray: RaySpec, group: NodeGroup): SpecCommand[] {
   const { initialization, setup, start } = nodeCommands(ray, group);
@@ -55,7 +53,7 @@ export function pinnedRay(commands: SpecCommand[]): string | undefined {
 }
 
 /** The series of Python that a wheel's name asks for. */
-export function pythonOfWheel(text: string): string | undefined {
+function pythonOfWheel(text: string): string | undefined {
   return /-cp3(\d+)-cp3\d+\w?-[\w.]+\.whl/.exec(text)?.[1]?.replace(/^/, "3.");
 }
 
@@ -109,7 +107,7 @@ export function keepsContainersPython(spec: SpecWithRay): boolean {
   return mayLackRay && others.length === 0 && ray.python === undefined && ray.setupCommands.some(installsRay);
 }
 
-/** For a cluster of any size it weighs all groups once, and then answers for each. */
+/** Returns a function, so that what depends on all groups is worked out once and not for each. */
 export function pythonPlanner(spec: SpecWithRay): (group: NodeGroup) => NodePython {
   const { ray, cloud } = spec;
   const release = clusterPython(spec);

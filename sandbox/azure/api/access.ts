@@ -8,7 +8,7 @@ import { refuse, under } from "../model";
 import { idsIn } from "../references";
 import { BUILT_IN_ROLES, isAbove } from "./authorization";
 
-/** Of the published actions of the roles that an autoscaler gets, those on machines. Any other role allows nothing. */
+/** The roles that an autoscaler gets, with those of their published actions that concern machines. Other roles allow nothing. */
 const ACTIONS: Partial<Record<keyof typeof BUILT_IN_ROLES, string[]>> = {
   Reader: ["*/read"],
   "Virtual Machine Contributor": [

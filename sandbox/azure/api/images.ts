@@ -6,6 +6,7 @@ import { refuse } from "../model";
 import { ok, paged } from "./replies";
 
 const notFound = (path: string): never => refuse("ResourceNotFound", `'${nameOf(path)}' was not found.`, 404);
+const noSuchImage = (): never => refuse("NotFound", "Artifact: VMImage was not found.", 404);
 
 function offerAt(path: string): { urn: string; location?: string } {
   const [location, , publisher, , , , offer, , sku] = path.split("/").slice(-9);
@@ -15,14 +16,13 @@ function offerAt(path: string): { urn: string; location?: string } {
 /** This listing is a bare array. */
 export function listMarketplaceVersions(store: Store, _: RestRequest, path: string): RestResponse {
   const [{ urn, location }, name] = [offerAt(path), images.MARKETPLACE_VERSION];
-  if (!images.marketplaceImage(store, urn, "latest")) refuse("NotFound", "Artifact: VMImage was not found.", 404);
+  if (!images.marketplaceImage(store, urn, "latest")) noSuchImage();
   return ok([{ id: `${path}/versions/${name}`, name, location }]);
 }
 
 export function getMarketplaceImage(store: Store, _: RestRequest, path: string, name: string): RestResponse {
   const { urn, location } = offerAt(path);
-  const properties =
-    images.marketplaceImage(store, urn, name) ?? refuse("NotFound", "Artifact: VMImage was not found.", 404);
+  const properties = images.marketplaceImage(store, urn, name) ?? noSuchImage();
   if (same(properties.imageDeprecationStatus?.imageState, "Deprecated")) {
     refuse("ImageVersionDeprecated", `The VM image ${urn}:${name} is deprecated.`, 404);
   }

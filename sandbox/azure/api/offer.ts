@@ -17,7 +17,7 @@ import { filterValue, paged } from "./replies";
 
 const COMMON_SIZES = ["D2s_v3", "D4s_v3", "D2s_v5", "D4s_v5", "D8s_v5", "E4s_v5", "F4s_v2", "NC4as_T4_v3", "NC6s_v3"];
 
-/** A list has no wildcard for "any size", so it holds each size that could be asked about. */
+/** Any well-formed size exists here, and a list cannot hold all. So it has those that the project or cloud.json names. */
 function sizesFor(store: Store, request: RestRequest, subscription: string, location: string): Size[] {
   const names = [
     ...(request.projectText?.().match(/(?:Standard|Basic)_[\w-]+/gi) ?? []),

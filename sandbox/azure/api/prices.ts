@@ -55,7 +55,7 @@ function machineRows(store: Store, name: string): Json[] {
   );
 }
 
-/** A list has no wildcard for "any size" or "any region", so it holds those that its filter names. */
+/** Any size and any region exist here, so rows are made up for those that the request's filter names. */
 function inventedRows(store: Store, { armRegionName, armSkuName = "" }: Record<string, string>): Json[] {
   const disks = DISKS.flatMap(([family, letter, perGiB]) =>
     Object.entries(DISK_GIB).flatMap(([tier, sizeGiB]) =>

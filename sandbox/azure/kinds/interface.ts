@@ -100,15 +100,10 @@ function linkAddresses(store: Store, nic: Resource<InterfaceProperties> | undefi
   for (const { id, properties } of nic?.properties.ipConfigurations ?? []) {
     if (!properties?.publicIPAddress) continue;
     amend<AddressProperties>(store, properties.publicIPAddress.id, (address) => {
-      if (
-        linked &&
-        address.properties.ipConfiguration &&
-        isInside(address.properties.ipConfiguration.id ?? "", nic?.id ?? "")
-      ) {
-        refuse(
-          "PublicIPAddressInUse",
-          `${address.id} is already allocated to ${address.properties.ipConfiguration.id}.`,
-        );
+      // `accept` has refused an address of another interface, which leaves two configurations of this one.
+      const holder = address.properties.ipConfiguration?.id;
+      if (linked && holder && isInside(holder, nic?.id ?? "")) {
+        refuse("PublicIPAddressInUse", `${address.id} is already allocated to ${holder}.`);
       }
       address.properties.ipConfiguration = linked ? { id } : undefined;
     });

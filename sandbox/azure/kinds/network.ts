@@ -55,7 +55,7 @@ export const virtualNetwork: Kind<NetworkProperties> = {
       if (!subnets.some((kept) => same(kept.name, name))) deleteResource(store, id);
     }
     next.properties = properties;
-    // Those of a hand-written network may exist only inline, and must not vanish before their own PUT.
+    // In cloud.json a network may hold its subnets inline. Each is stored by itself before the network is overwritten.
     for (const held of subnetsOf(store, next.id)) store.put(held.id, held);
     store.put(next.id, next);
     for (const each of subnets) {

@@ -6,9 +6,9 @@ import { putAndAllocate, putOrFailLate } from "../failure";
 import { find, type Resource } from "../model";
 import { deleteResource, getResource, view } from "../resources";
 
-/** Azure's Go SDK tries a passing failure three more times. The stand-in does so without the waits. */
+/** Azure's Go SDK retries a transient failure three times. The stand-in does so without the waits. */
 const RETRIES = 3;
-const PASSING = [408, 429, 500, 502, 503, 504];
+const TRANSIENT_STATUSES = [408, 429, 500, 502, 503, 504];
 
 export const describe = ({ status, code, message }: CloudError): string =>
   `Status=${status} Code="${code}" Message="${message}"`;
@@ -49,9 +49,9 @@ export class PluginClient {
       try {
         return await this.world.call({ via: "plugin", method, path }, work);
       } catch (error) {
-        const mayPass =
-          error instanceof CloudError ? PASSING.includes(error.status) : error instanceof DroppedConnection;
-        if (mayPass && attempt < RETRIES) continue;
+        const isTransient =
+          error instanceof CloudError ? TRANSIENT_STATUSES.includes(error.status) : error instanceof DroppedConnection;
+        if (isTransient && attempt < RETRIES) continue;
         if (!(error instanceof CloudError)) throw error;
         if (method === "PUT") this.world.store.transact(() => noteWrite(this.world.store, path, error));
         throw new Error(describe(error));

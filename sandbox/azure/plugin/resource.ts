@@ -64,7 +64,7 @@ export class AzureResourceType implements ResourceType {
 
   diff(old: Stored, inputs: Json): ReturnType<ResourceType["diff"]> {
     const replacing = [...this.parameters, ...(this.type.replaces ?? [])];
-    // Stating at last what Azure had chosen is no reason to replace.
+    // A new input that only repeats the value which Azure had chosen replaces nothing.
     const statesDefault = (path: string): boolean =>
       !(path in old.inputs) && path in inputs && inputs[path] === old.outputs[path];
     const changes = changesBetween(

@@ -104,6 +104,15 @@ describe("operations on GCP", () => {
     assert.equal(await cluster.find("gce://another-project/us-west1-b/cpu-c"), undefined);
   });
 
+  it("refuses to scale a flex-start pool, or to remove one of its nodes, before anything changes", async () => {
+    const pools = { cpu: { ...record.pools.cpu!, flexStart: true } };
+    const cluster = new ClusterOperations({ ...record, pools }, { ...cloud.options, counts });
+    const refused = { name: "OperationRefused", message: /cpu is one flex-start request\. Set its count in the spec/ };
+    await assert.rejects(cluster.scale("cpu", 4), refused);
+    await assert.rejects(cluster.remove(["cpu-a"]), refused);
+    assert.deepEqual([writes(), written], [[], []]);
+  });
+
   it("resizes a group, and waits for its members", async () => {
     const unread = after(
       "/resize",

@@ -200,12 +200,24 @@ const group = instanceGroup();
 const autoscaler = kind("gcp:compute/autoscaler:Autoscaler");
 const twoPools = { pools: { cpu: { max: 9 }, more: { size: "Standard_D4s_v5", max: 9 } } };
 
+/** A flex-start group has no size of its own. Its request has, and depends on the template. */
+function flexStart(count: unknown, machineType = "n2-standard-4") {
+  const [parent, name] = [{ type: "muster:index:GcpInstanceGroup", props: {} }, "cluster-pool-gpu"];
+  const model = template({ machineType }, { parent, name });
+  const group = instanceGroup({ targetSize: null }, { parent, name, sources: { versions: [model] } });
+  return kind("pulumi-nodejs:dynamic/muster:FlexStartRequest")(
+    { count },
+    { parent, name, sources: { groupId: [group, model] } },
+  );
+}
+
 describeRule("max-nodes", {
   config: { max: 10 },
   compliant: {
     "a cluster at the ceiling, with its head,": cpuPool({ max: 9 }),
     "pools under Ray's shared limit": plan({ ...twoPools, ray: { maxWorkers: 9 } }),
     "a cluster's own resources, counted once,": [cpuPool({ max: 9 }), scaleSet({}, { parent: cluster })],
+    "a flex-start request at the ceiling": flexStart(10),
     "a zonal node pool": nodePool({ nodeCount: null, autoscaling: { maxNodeCount: 10 } }),
   },
   violating: {
@@ -214,6 +226,7 @@ describeRule("max-nodes", {
       /11 nodes \(pools\.cpu: 10, head: 1\).* 10\..*pools\.cpu\.max/,
     ],
     "pools that add up": [plan(twoPools), /grow to 19 nodes/],
+    "a flex-start request": [flexStart(11), /^FlexStartRequest .* 11 nodes.*pools\.gpu\.max/],
     "an outside autoscaler, which Ray's limit does not hold,": [
       cpuPool({ max: 20, sizedBy: "external" }, { ray: { maxWorkers: 2 } }),
       /21 nodes/,
@@ -237,6 +250,7 @@ describeRule("max-nodes", {
   },
   unknown: {
     "a capacity": [scaleSet({ sku: { capacity: UNKNOWN } }), WAITS],
+    "a flex-start request's count": [flexStart(UNKNOWN), WAITS],
     "a capacity beside too many nodes": [
       [scaleSet({ sku: { capacity: UNKNOWN } }), instanceGroup({ targetSize: 11 })],
       /11 n/,
@@ -262,6 +276,7 @@ describeRule("max-gpus", {
       /16 GPUs/,
     ],
     "a group's template": [groupOf(template({ machineType: "a3-highgpu-8g" })), /16 GPUs/],
+    "a flex-start request's template": [flexStart(2, "a3-highgpu-8g"), /16 GPUs/],
     "a node pool": [
       nodePool({ autoscaling: { maxNodeCount: 5 }, nodeConfig: { guestAccelerators: t4s(2) } }),
       /10 GPUs/,

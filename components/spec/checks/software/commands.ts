@@ -12,11 +12,11 @@ import {
   type SpecCommand,
 } from "../../commands/node-commands";
 import type { Report } from "../../findings";
-import type { NodeGroup } from "../../node-groups";
+import { groupsWithNodes, type NodeGroup } from "../../node-groups";
 import { isDefaultSetup } from "../../ray-defaults";
 import { imageSoftware, rayContainer, SOFTWARE } from "../../software/images";
 import { pythonSource } from "../../software/node-python";
-import { liveGroups, type NodePython, pythonPlanner, type SpecWithRay } from "../../software/python";
+import { type NodePython, pythonPlanner, type SpecWithRay } from "../../software/python";
 import { seriesOf } from "../../software/python-releases";
 import type { ClusterSpec } from "../../types";
 
@@ -47,7 +47,7 @@ function warnOf(commands: SpecCommand[], place: Place, { warn }: Report): void {
   }
 }
 
-/** The machine itself, for all of the commands that run on it. */
+/** What is known of the machine itself, outside any container. `commands` are all that run on it. */
 function hostOf(spec: ClusterSpec, { node }: NodeGroup, commands: SpecCommand[], python?: NodePython["host"]): Place {
   const software = SOFTWARE[spec.cloud];
   const image = imageSoftware(spec.cloud, node);
@@ -104,7 +104,7 @@ function containerOn(host: Place, image: string, commands: SpecCommand[]): Place
 
 function checkRayCommands(spec: SpecWithRay, report: Report): void {
   const pythonOf = pythonPlanner(spec);
-  for (const group of liveGroups(spec)) {
+  for (const group of groupsWithNodes(spec)) {
     const { initialization, setup, start } = nodeCommands(spec.ray, group);
     const python = pythonOf(group);
     const host = hostOf(spec, group, allCommands(spec.ray, group), python.host);
@@ -122,7 +122,7 @@ function checkRayCommands(spec: SpecWithRay, report: Report): void {
 }
 
 export function checkCommands(spec: ClusterSpec, report: Report): void {
-  for (const group of liveGroups(spec)) {
+  for (const group of groupsWithNodes(spec)) {
     // Its first line may name another language.
     const commands = initCommandOf(group).filter(({ text }) => !/^#!(?!.*\b(ba)?sh\b)/.test(text));
     const asRoot = { isRoot: true, mayReboot: true, rootLacksPython: false, mustEnd: spec.ray !== undefined };

@@ -1,8 +1,9 @@
 // Commands that use the cloud's storage or secrets. The identities that `ray up` makes have wide roles; Muster's have none.
 import { allCommands, mentions, scriptOf } from "../../commands/node-commands";
 import type { Report } from "../../findings";
+import { groupsWithNodes } from "../../node-groups";
+import { roleAndScope } from "../../roles";
 import { SOFTWARE } from "../../software/images";
-import { liveGroups } from "../../software/python";
 import type { ClusterSpec } from "../../types";
 
 const ADVICE = {
@@ -26,7 +27,7 @@ export function checkDataAccess(spec: ClusterSpec, report: Report): void {
   const { dataServices, ownCredentials } = SOFTWARE[spec.cloud];
   // The roles of an identity that somebody else looks after are not known.
   if (identity.existing !== undefined || !identity.grants) return;
-  const groups = liveGroups(spec).filter(({ node }) => node.gcp.serviceAccount === undefined);
+  const groups = groupsWithNodes(spec).filter(({ node }) => node.gcp.serviceAccount === undefined);
   for (const { name, isUsedBy, mayGrant, setting, readerRole, writerRole } of dataServices) {
     const lacking = groups.flatMap((group) => {
       const key = group.pool === undefined ? "headRoles" : "workerRoles";
@@ -34,7 +35,7 @@ export function checkDataAccess(spec: ClusterSpec, report: Report): void {
       const first = commands.find(
         (command) => scriptOf(command).calls.some(isUsedBy) && !isOpened(spec, setting, command.text),
       );
-      const isGranted = identity[key].some((entry) => mayGrant(typeof entry === "string" ? entry : entry.role));
+      const isGranted = identity[key].some((entry) => mayGrant(roleAndScope(entry).role));
       return first && !isGranted && !mentions(commands, ownCredentials) ? [{ key, path: first.path }] : [];
     });
     if (!lacking[0]) continue;

@@ -9,10 +9,10 @@ import {
   runsScript,
 } from "../../commands/node-commands";
 import type { Report } from "../../findings";
-import { elasticPools, type NodeGroup } from "../../node-groups";
+import { elasticPools, groupsWithNodes, type NodeGroup } from "../../node-groups";
 import { imageSoftware, leastDiskGiBFor, SOFTWARE } from "../../software/images";
 import { hasFilesToCopy, INSTALLS_ENGINE, INSTALLS_RUNTIME, installsDriver, needsOf } from "../../software/needs";
-import { liveGroups, type SpecWithRay } from "../../software/python";
+import type { SpecWithRay } from "../../software/python";
 import type { ClusterSpec, PoolSpec } from "../../types";
 
 function checkGpus(spec: ClusterSpec, group: NodeGroup, report: Report): void {
@@ -78,7 +78,7 @@ function checkRoomForContainer({ ray, cloud }: SpecWithRay, group: NodeGroup, { 
 }
 
 export function checkPrerequisites(spec: ClusterSpec, report: Report): void {
-  for (const group of liveGroups(spec)) {
+  for (const group of groupsWithNodes(spec)) {
     checkGpus(spec, group, report);
     if (!spec.ray) continue;
     checkWithoutApt({ ...spec, ray: spec.ray }, group, report);

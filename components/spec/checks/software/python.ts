@@ -1,13 +1,12 @@
 // Whether all nodes end up with one Python and one Ray, which Ray demands, and whether the settings for them count.
 import { containerImage, mentions, scriptOf } from "../../commands/node-commands";
 import { formatPath, type Report, show } from "../../findings";
-import type { NodeGroup } from "../../node-groups";
+import { groupsWithNodes, type NodeGroup } from "../../node-groups";
 import { installsRay } from "../../ray-defaults";
 import { imageSoftware, rayContainer } from "../../software/images";
 import { type PythonSource, pythonSource } from "../../software/node-python";
 import {
   clusterPython,
-  liveGroups,
   type NodePython,
   ownCommands,
   pinnedRay,
@@ -153,7 +152,7 @@ function checkOwnInstalls(spec: SpecWithRay, { group, given, python }: NodeRunti
 
 export function checkPython(spec: SpecWithRay, written: Settings, report: Report): void {
   const pythonOf = pythonPlanner(spec);
-  const nodes = liveGroups(spec).map((group) => {
+  const nodes = groupsWithNodes(spec).map((group) => {
     const given = pythonOf(group);
     return { group, given, python: pythonSource(spec, group, given), ray: rayOn(spec, group, given) };
   });

@@ -10,9 +10,9 @@ import {
 } from "../../commands/node-commands";
 import type { Call } from "../../commands/shell";
 import type { Path, Report } from "../../findings";
-import type { NodeGroup } from "../../node-groups";
+import { groupsWithNodes, type NodeGroup } from "../../node-groups";
 import { imageSoftware } from "../../software/images";
-import { liveGroups, type SpecWithRay } from "../../software/python";
+import type { SpecWithRay } from "../../software/python";
 
 interface Start {
   call: Call;
@@ -76,7 +76,7 @@ function checkInstalled(spec: SpecWithRay, group: NodeGroup, report: Report): vo
 }
 
 export function checkRayStart(spec: SpecWithRay, report: Report): void {
-  const groups = liveGroups(spec);
+  const groups = groupsWithNodes(spec);
   const [head, worker] = [groups.find(({ pool }) => pool === undefined), groups.find(({ pool }) => pool !== undefined)];
   const startOf = (group: NodeGroup | undefined, key: string): Start | undefined =>
     group && findStart(nodeCommands(spec.ray, group).start, ["ray", key], report);

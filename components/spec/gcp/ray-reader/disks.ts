@@ -1,7 +1,8 @@
 // The `disks` of a Compute Engine node.
+import { MOUNT_NAME } from "../../mounts";
 import type { Draft } from "../../read/draft";
 import type { Field, Sourced } from "../../read/field";
-import { ignoreOthers, ignoreRest } from "../../read/ray/leftovers";
+import { ignoreUnlessEqual, ignoreRest } from "../../read/ray/leftovers";
 import { readShortName, resourcePath } from "./names";
 
 export interface Disks {
@@ -18,7 +19,7 @@ function isScratch(disk: Field): boolean {
 }
 
 function finishDisk(disk: Field, usual: Record<string, string>): void {
-  ignoreOthers(disk, usual);
+  ignoreUnlessEqual(disk, usual);
   ignoreRest(disk.get("initializeParams"));
   ignoreRest(disk);
 }
@@ -43,7 +44,7 @@ function readScratchDisk(disk: Field): void {
   if (disk.get("autoDelete").flag().value === false) disk.get("autoDelete").ignore("a local SSD goes with its node");
   // A local SSD has one type.
   disk.get("initializeParams").get("diskType").verbatim();
-  ignoreOthers(disk.get("initializeParams"), { diskSizeGb: "375" });
+  ignoreUnlessEqual(disk.get("initializeParams"), { diskSizeGb: "375" });
   finishDisk(disk, { interface: "NVME", mode: "READ_WRITE" });
 }
 
@@ -81,7 +82,7 @@ export function readDisks(section: Field): Disks {
     else if (hasContent(disk)) disk.ignore("Muster attaches only new, empty disks; attach this one in a setup command");
     else {
       const device = disk.get("deviceName").text().value ?? "";
-      const name = /^[a-z]([a-z0-9-]{0,18}[a-z0-9])?$/.test(device) && !data.has(device) ? device : `data-${disk.name}`;
+      const name = MOUNT_NAME.test(device) && !data.has(device) ? device : `data-${disk.name}`;
       data.set(name, readDataDisk(disk, name));
       keepsDisks ||= disk.get("autoDelete").flag().value === false;
     }

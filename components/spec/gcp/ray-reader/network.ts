@@ -1,7 +1,7 @@
 // Where a GCP node is attached: `networkInterfaces` for Compute Engine, `networkConfig` for a TPU.
 import type { Draft } from "../../read/draft";
 import { type Field, Sourced } from "../../read/field";
-import { ignoreOthers, ignoreRest } from "../../read/ray/leftovers";
+import { ignoreUnlessEqual, ignoreRest } from "../../read/ray/leftovers";
 import { resourcePath, shortName } from "./names";
 
 export interface Attachment {
@@ -29,7 +29,7 @@ function readSubnet(section: Field, region: string): Sourced<string> {
 }
 
 function readAccessConfig(config: Field): void {
-  ignoreOthers(config, { name: "External NAT", type: "ONE_TO_ONE_NAT", kind: "compute#accessConfig" });
+  ignoreUnlessEqual(config, { name: "External NAT", type: "ONE_TO_ONE_NAT", kind: "compute#accessConfig" });
   ignoreRest(config, "Muster gives each public node an address of its own, in the default tier");
 }
 

@@ -1,7 +1,7 @@
 // A `node_config` for GCP, which is the body of a request for an instance or for a TPU VM.
 import type { Draft } from "../../read/draft";
 import { type Field, Sourced } from "../../read/field";
-import { ignoreOthers, ignoreRest, passRestOn } from "../../read/ray/leftovers";
+import { ignoreUnlessEqual, ignoreRest, passRestOn } from "../../read/ray/leftovers";
 import type { Machine, NodeType } from "../../read/ray/ray-cloud";
 import { readDisks } from "./disks";
 import { readShortName } from "./names";
@@ -16,7 +16,7 @@ export interface GcpMachine extends Machine, Attachment {
 
 interface Context {
   region: string;
-  /** Its nodes were made without the file's further interfaces, policy, tier and time limit, which would replace them. */
+  /** Such nodes were made without the file's extra interfaces, policy, tier and time limit. Adding one would replace them. */
   isFirstEdition: boolean;
 }
 
@@ -89,7 +89,8 @@ function readReservation(section: Field): Draft | undefined {
     use: section.get("consumeReservationType").choice(RESERVATION_USES),
     names: section.get("values").lines(),
   };
-  if (reservation.use.value === "specific") ignoreOthers(section, { key: "compute.googleapis.com/reservation-name" });
+  if (reservation.use.value === "specific")
+    ignoreUnlessEqual(section, { key: "compute.googleapis.com/reservation-name" });
   else for (const key of ["key", "values"]) section.get(key).ignore("it is for SPECIFIC_RESERVATION");
   ignoreRest(section);
   return reservation;

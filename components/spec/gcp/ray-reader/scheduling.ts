@@ -1,7 +1,7 @@
 // `scheduling` of an instance, and `schedulingConfig` of a TPU VM.
 import type { Draft } from "../../read/draft";
 import type { Field, Sourced } from "../../read/field";
-import { ignoreOthers, ignoreRest } from "../../read/ray/leftovers";
+import { ignoreUnlessEqual, ignoreRest } from "../../read/ray/leftovers";
 import type { NodeType } from "../../read/ray/ray-cloud";
 import { PROVISIONING_MODELS } from "../capacity";
 
@@ -27,7 +27,7 @@ function readSpot(spot: Sourced<boolean>, preemptible: Sourced<boolean>): Schedu
 function readDuration(duration: Field): Sourced<number> {
   const seconds = duration.get("seconds");
   if (duration.node?.kind === "map" && seconds.isNull) seconds.error("is missing; give the limit in seconds");
-  ignoreOthers(duration, { nanos: "0" });
+  ignoreUnlessEqual(duration, { nanos: "0" });
   ignoreRest(duration);
   return seconds.number();
 }
@@ -43,7 +43,7 @@ function readScarceModel(section: Field, maxRunSeconds: Sourced<number>): Schedu
   return { node: { onEviction }, gcp: { provisioningModel, maxRunSeconds }, needsSingleVms };
 }
 
-/** It leaves unread what is to be passed on. */
+/** A key that is not read here is passed on to Ray's autoscaler, so `unread` looks at one without reading it. */
 function readModel(section: Field, { isHead, min }: NodeType, isFirstEdition: boolean): Scheduling {
   const unread = (key: string): Field | undefined => section.rest().find(({ name }) => name === key);
   const maxRunSeconds = isFirstEdition ? undefined : readDuration(section.get("maxRunDuration"));

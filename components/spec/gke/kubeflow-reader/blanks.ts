@@ -4,7 +4,7 @@ import type { Field } from "../../read/field";
 const BLANK = /^SET_[A-Z\d_]+$/;
 
 /** A key of the file. A `SET_…` that Kubeflow's installer would have filled in becomes a need, and no value. */
-export function setting(section: Field, key: string, remedy?: string): Field {
+export function filledKey(section: Field, key: string, remedy?: string): Field {
   return filled(section.get(key), remedy);
 }
 

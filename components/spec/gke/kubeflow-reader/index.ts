@@ -5,7 +5,7 @@ import { type Draft, finishDraft } from "../../read/draft";
 import type { Field, Sourced } from "../../read/field";
 import { ignoreRest } from "../../read/ray/leftovers";
 import { isRetiredVersion, regionOfZone } from "../cluster";
-import { filled, setting } from "./blanks";
+import { filled, filledKey } from "./blanks";
 import { readAutoProvisioning, readPools } from "./pools";
 
 export const KUBEFLOW_KEYS = ["imports", "resources"];
@@ -41,21 +41,21 @@ function readVersion(field: Field, warnings: FileFinding[]): Sourced<string> {
 }
 
 function readSecurity(section: Field): Draft {
-  const isPrivate = setting(section, "privatecluster").flag().or(false);
-  const isRestricted = setting(section, "masterAuthorizedNetworksConfigEnabled").flag().value;
+  const isPrivate = filledKey(section, "privatecluster").flag().or(false);
+  const isRestricted = filledKey(section, "masterAuthorizedNetworksConfigEnabled").flag().value;
   const [range, networks] = [section.get("masterIpv4CidrBlock"), section.get("masterAuthorizedNetworksConfigCidr")];
   const blockOf = (item: Field): Sourced<string> => {
-    const block = setting(item, "cidrBlock");
+    const block = filledKey(item, "cidrBlock");
     if (!block.isWritten) block.error("is missing; give it a range");
     return block.text();
   };
-  if (setting(section, "podSecurityPolicy").flag().value) {
+  if (filledKey(section, "podSecurityPolicy").flag().value) {
     section
       .get("podSecurityPolicy")
       .warn("Kubernetes has removed pod security policies, so none is built; use Pod Security Admission instead");
   }
   // Workload Identity hides a node's metadata from its pods in any case.
-  setting(section, "secureNodeMetadata").flag();
+  filledKey(section, "secureNodeMetadata").flag();
   const draft = {
     privateNodes: isPrivate,
     controlPlaneRange: isPrivate.value ? filled(range).text() : undefined,
@@ -67,7 +67,7 @@ function readSecurity(section: Field): Draft {
 
 function warnOfWhatIsNotBuilt(properties: Field): void {
   const warnIfOn = (key: string, message: string): void => {
-    if (setting(properties, key).flag().value) properties.get(key).warn(message);
+    if (filledKey(properties, key).flag().value) properties.get(key).warn(message);
   };
   warnIfOn(
     "enable_cloudsql",
@@ -76,7 +76,7 @@ function warnOfWhatIsNotBuilt(properties: Field): void {
   // These only describe that instance.
   for (const key of ["database", "dbUser"]) properties.get(key);
   warnIfOn("enable_tpu", "Muster does not build Cloud TPU nodes; add a TPU node pool yourself, or set this to false");
-  if (setting(properties, "enable-workload-identity").flag().value === false) {
+  if (filledKey(properties, "enable-workload-identity").flag().value === false) {
     properties.get("enable-workload-identity").ignore("Workload Identity is always on, in place of key files");
   }
   const poolVersion = properties.get("pool-version");
@@ -91,13 +91,13 @@ export function readKubeflowFile(root: Field): ClusterFile {
   if (!cluster) return { ...finishDraft({}, root), spec: undefined };
   const warnings: FileFinding[] = [];
   const properties = cluster.get("properties");
-  const name = setting(cluster, "name").text();
-  const place = setting(properties, "zone", "write a zone here or in gke.zone").text();
+  const name = filledKey(cluster, "name").text();
+  const place = filledKey(properties, "zone", "write a zone here or in gke.zone").text();
   const isZone = !/\d$/.test(place.value ?? "0");
   if (isZone && regionOfZone(place.value ?? "") === undefined) {
     properties.get("zone").refuse("use a zone such as us-central1-a, or a region");
   }
-  const workloadPool = setting(properties, "identity-namespace", "write PROJECT.svc.id.goog");
+  const workloadPool = filledKey(properties, "identity-namespace", "write PROJECT.svc.id.goog");
   const project = workloadPool.text().map((pool) => /^(.+)\.svc\.id\.goog$/.exec(pool)?.[1]);
   const users = properties.get("users");
   const draft = {
@@ -108,9 +108,9 @@ export function readKubeflowFile(root: Field): ClusterFile {
     pools: readPools(properties),
     gke: {
       zone: isZone ? place.map((zone) => regionOfZone(zone) && zone) : undefined,
-      version: readVersion(setting(properties, "cluster-version"), warnings),
+      version: readVersion(filledKey(properties, "cluster-version"), warnings),
       // Left to the default, it follows the name, so two stacks can share the file.
-      ipName: setting(properties, "ipName")
+      ipName: filledKey(properties, "ipName")
         .text()
         .map((ipName) => (ipName === `${name.value}-ip` ? undefined : ipName)),
       ...readSecurity(properties.get("securityConfig")),

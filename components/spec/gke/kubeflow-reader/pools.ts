@@ -4,13 +4,13 @@ import type { Draft } from "../../read/draft";
 import { type Field, Sourced } from "../../read/field";
 import { ignoreRest } from "../../read/ray/leftovers";
 import { isRetiredGpu, RETIRED_GPU_REMEDY } from "../cluster";
-import { setting } from "./blanks";
+import { filledKey } from "./blanks";
 
 /** What Kubeflow's cluster.jinja uses where the file has no key for it. */
 const MACHINE_TYPE = "n1-standard-8";
 
 function readPool(properties: Field, pool: "cpu" | "gpu"): Draft & { max: Sourced<number> } {
-  const at = (key: string): Field => setting(properties, `${pool}-pool-${key}`);
+  const at = (key: string): Field => filledKey(properties, `${pool}-pool-${key}`);
   const size = at("machine-type").text().or(MACHINE_TYPE);
   const [initial, min, max] = [at("initialNodeCount").number(), at("min-nodes").number(), at("max-nodes").number()];
   const autoscales = at("enable-autoscaling").flag();
@@ -22,9 +22,9 @@ function readPool(properties: Field, pool: "cpu" | "gpu"): Draft & { max: Source
 
 export function readPools(properties: Field): Draft {
   const gpu = readPool(properties, "gpu");
-  const typeField = setting(properties, "gpu-type");
+  const typeField = filledKey(properties, "gpu-type");
   const type = typeField.text();
-  const count = setting(properties, "gpu-number-per-node").number();
+  const count = filledKey(properties, "gpu-number-per-node").number();
   if (gpu.max.value && type.value !== undefined && isRetiredGpu(type.value)) {
     typeField.need(`Google has retired ${type.value}; ${RETIRED_GPU_REMEDY}`);
   }
@@ -38,7 +38,7 @@ export function readPools(properties: Field): Draft {
 function readGpuLimits(list: Field, warnings: FileFinding[]): Sourced<Draft> {
   const fields: Field[] = [];
   const limits = list.items().flatMap((item) => {
-    const [typeField, countField] = [setting(item, "type"), setting(item, "count")];
+    const [typeField, countField] = [filledKey(item, "type"), filledKey(item, "count")];
     const [type, count] = [typeField.text().value, countField.number()];
     for (const field of [typeField, countField].filter(({ isEmpty, notes }) => isEmpty && notes.length === 0)) {
       field.error("is missing; give it a value");
@@ -54,14 +54,14 @@ function readGpuLimits(list: Field, warnings: FileFinding[]): Sourced<Draft> {
 }
 
 export function readAutoProvisioning(properties: Field, warnings: FileFinding[]): Draft {
-  const api = setting(
+  const api = filledKey(
     properties,
     "gkeApiVersion",
     "write v1beta1 to have autoprovisioning-config apply, or v1 to go without",
   );
   const isBeta = api.choice({ v1: false, v1beta1: true }).value;
   const section = properties.get("autoprovisioning-config");
-  const enabled = setting(section, "enabled").flag().or(false);
+  const enabled = filledKey(section, "enabled").flag().or(false);
   if (enabled.value && isBeta === false) {
     const message =
       "is ignored under gkeApiVersion v1, as in Kubeflow; write v1beta1, or set gke.autoProvisioning.enabled";
@@ -69,8 +69,8 @@ export function readAutoProvisioning(properties: Field, warnings: FileFinding[])
   }
   const draft = {
     enabled: new Sourced(enabled.value && isBeta !== false, ...enabled.fields, api),
-    maxCpus: setting(section, "max-cpu").number(),
-    maxMemoryGiB: setting(section, "max-memory").number(),
+    maxCpus: filledKey(section, "max-cpu").number(),
+    maxMemoryGiB: filledKey(section, "max-memory").number(),
     maxGpus: readGpuLimits(section.get("max-accelerator"), enabled.value ? warnings : []),
   };
   ignoreRest(section);

@@ -30,8 +30,8 @@ export function ignoreRest(section: Field, reason = "Muster has no such setting"
   for (const field of section.rest()) field.ignore(`${reason}${hint(field, section)}`);
 }
 
-/** Names the keys that say something other than what Muster builds anyway. */
-export function ignoreOthers(section: Field, usual: Record<string, string>): void {
+/** Warns of each key whose value is not the one that Muster always uses. */
+export function ignoreUnlessEqual(section: Field, usual: Record<string, string>): void {
   for (const [key, value] of Object.entries(usual)) {
     if ((section.get(key).verbatim().value ?? value) !== value) section.get(key).ignore(`Muster uses ${value}`);
   }

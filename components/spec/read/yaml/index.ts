@@ -12,7 +12,7 @@ export interface YamlFile {
   errors: Finding[];
 }
 
-/** Reads YAML or JSON as Ray's reader does. It throws for no content. */
+/** Reads YAML or JSON as Ray's reader does. Faults in the file are returned, never thrown. */
 export function readYaml(file: string): YamlFile {
   try {
     return buildNodes(parseSyntax(readText(file)));

@@ -88,7 +88,7 @@ function compose(text: string): Syntax & { fault?: YAMLError } {
 }
 
 /** Faults that the parser notices late or names badly, by the look of the line that causes them. */
-const TELLTALES: [RegExp, string][] = [
+const LIKELY_CAUSES: [RegExp, string][] = [
   [/^(<{7}|>{7}) /m, "is the marker of a merge conflict; resolve the conflict"],
   [/^```/m, "is the fence of a Markdown code block; remove it, and the one at the end"],
   [/^ *[\w.-]+:[\u00A0\u2000-\u200B\u3000]/m, "has a no-break space after the colon; use a plain space"],
@@ -97,7 +97,7 @@ const TELLTALES: [RegExp, string][] = [
 ];
 
 function explained({ text, lineAt }: Syntax, fault: YAMLError): UnreadableFile {
-  for (const [pattern, message] of TELLTALES) {
+  for (const [pattern, message] of LIKELY_CAUSES) {
     const offset = text.search(pattern);
     if (offset >= 0) return new UnreadableFile(message, lineAt(offset));
   }

@@ -18,13 +18,14 @@ export interface Group {
   attachedGpus(): number;
 }
 
-export interface Fleet {
+/** The nodes of one cluster, or of one resource outside any. */
+export interface Capacity {
   groups: Group[];
   /** The most elastic nodes of all its groups together. */
   room: number;
 }
 
-export function plannedFleet(plan: Resource): Fleet {
+export function plannedCapacity(plan: Resource): Capacity {
   const groups = plan.inputs.each("nodes").map((nodes): Group => {
     const key = nodes.at("key").text() ?? "";
     const elastic = largest(nodes.at("launchedByRay"));
@@ -76,14 +77,14 @@ function declaredGroups(resource: StackResource, autoscalers: StackResource[]): 
   );
 }
 
-/** One function for each fleet, since some can be counted while others wait for a value. */
-export function fleetsOf(resources: StackResource[]): (() => Fleet)[] {
+/** One function for each cluster and each other resource, since some can be counted while others wait for a value. */
+export function capacitiesOf(resources: StackResource[]): (() => Capacity)[] {
   const plans = resources.filter(({ type }) => type === PLAN_TYPE);
   const clusters = new Set(plans.map(({ parent }) => parent).filter((parent) => parent?.type.startsWith("muster:")));
   const isPlanned = ({ parent }: StackResource): boolean => !!parent && (clusters.has(parent) || isPlanned(parent));
   const autoscalers = resources.filter((resource) => autoscalerLimits(resource).length > 0);
   return [
-    ...plans.map((plan) => () => plannedFleet(plan)),
+    ...plans.map((plan) => () => plannedCapacity(plan)),
     ...resources
       .filter((resource) => resource.type !== PLAN_TYPE && !isPlanned(resource))
       .map((resource) => () => ({ groups: declaredGroups(resource, autoscalers), room: 0 })),
