@@ -11,7 +11,6 @@ export const azure: SimulatedCloud = {
   endpointVariable: "MUSTER_AZURE_ENDPOINT",
   tokenVariable: "MUSTER_AZURE_ACCESS_TOKEN",
   environment: { ARM_SUBSCRIPTION_ID: SUBSCRIPTION_ID, ARM_TENANT_ID: TENANT_ID },
-  stackConfig: {},
   plugins: [azureNativePlugin],
   isPublic: (url) => isPriceList(url) || isConsoleBlob(url),
   serve,

@@ -1,7 +1,7 @@
 import { CloudError } from "../cloud/errors";
 import type { Store } from "../cloud/store";
 import type { GkeCluster } from "./kinds/gke-cluster";
-import { all, find } from "./model";
+import { all, find, invalidArgument } from "./model";
 import { fingerprint, projectOf } from "./paths";
 
 export interface Binding {
@@ -25,10 +25,6 @@ const ROLE =
 const MEMBER =
   /^(allUsers|allAuthenticatedUsers|(deleted:)?(user|group|serviceAccount|domain|principal|principalSet|project(Owner|Editor|Viewer)):\S+)$/;
 
-function refuse(message: string): never {
-  throw new CloudError(400, "INVALID_ARGUMENT", message);
-}
-
 const pathOfPolicy = (resource: string): string => `${resource}/iamPolicy`;
 const hasConditions = (bindings: Binding[] = []): boolean => bindings.some(({ condition }) => condition);
 
@@ -40,7 +36,7 @@ function stamped({ bindings, auditConfigs }: Policy): Policy {
 
 /** Below version 3, a conditional binding shows with no condition, under a role of another name. */
 export function getPolicy(store: Store, resource: string, requestedVersion = 3): Policy {
-  if (![0, 1, 3].includes(requestedVersion)) refuse(`Invalid policy version ${requestedVersion}.`);
+  if (![0, 1, 3].includes(requestedVersion)) invalidArgument(`Invalid policy version ${requestedVersion}.`);
   const policy = stamped(store.get<Policy>(pathOfPolicy(resource)) ?? {});
   if (requestedVersion === 3 || policy.version === 1) return policy;
   const bindings = policy.bindings?.map(({ role, members, condition }) => ({
@@ -70,7 +66,9 @@ export function setPolicy(store: Store, resource: string, policy: Policy, update
     policy.version !== 3 &&
     (hasConditions(policy.bindings) || (policy.etag !== undefined && current.version === 3))
   ) {
-    refuse(`Specified policy version (${policy.version ?? 1}) must be at least 3 based on the policy's contents.`);
+    invalidArgument(
+      `Specified policy version (${policy.version ?? 1}) must be at least 3 based on the policy's contents.`,
+    );
   }
   const fields = updateMask.split(",").map((field) => field.trim());
   const bindings = fields.includes("bindings") ? (policy.bindings ?? []) : (current.bindings ?? []);
@@ -86,16 +84,16 @@ function checkBindings(store: Store, resource: string, bindings: Binding[], befo
   const [roles, members] = [new Set(before.map(({ role }) => role)), new Set(before.flatMap((each) => each.members))];
   for (const { role, members: granted = [], condition } of bindings) {
     if (!roles.has(role) && (!ROLE.test(role) || role.includes("_withcond_")))
-      refuse(`Role ${role} is not supported for this resource.`);
-    if (granted.length === 0) refuse(`The binding of ${role} must contain at least one member.`);
-    if (condition && BASIC_ROLES.includes(role)) refuse(`Conditions cannot be set on the basic role ${role}.`);
-    if (condition && !condition.expression) refuse(`The condition on ${role} has no expression.`);
+      invalidArgument(`Role ${role} is not supported for this resource.`);
+    if (granted.length === 0) invalidArgument(`The binding of ${role} must contain at least one member.`);
+    if (condition && BASIC_ROLES.includes(role)) invalidArgument(`Conditions cannot be set on the basic role ${role}.`);
+    if (condition && !condition.expression) invalidArgument(`The condition on ${role} has no expression.`);
     for (const member of granted) if (!members.has(member)) checkMember(store, resource, member);
   }
   const occurrences = bindings.flatMap((binding) => binding.members ?? []);
   const groups = new Set(occurrences.filter((member) => member.startsWith("group:")));
   if (occurrences.length > MOST_MEMBERS || groups.size > MOST_GROUPS) {
-    refuse(
+    invalidArgument(
       `The number of members in the policy is larger than the maximum allowed: ${MOST_MEMBERS}, of which ${MOST_GROUPS} groups.`,
     );
   }
@@ -103,16 +101,16 @@ function checkBindings(store: Store, resource: string, bindings: Binding[], befo
 
 function checkMember(store: Store, resource: string, member: string): void {
   if (!MEMBER.test(member))
-    refuse(`The member ${member} is of an unknown type. Please set a valid type prefix for the member.`);
+    invalidArgument(`The member ${member} is of an unknown type. Please set a valid type prefix for the member.`);
   const [, email, project] = /^serviceAccount:(.+@(.+)\.iam\.gserviceaccount\.com)$/.exec(member) ?? [];
   if (project === projectOf(resource) && !find(store, `projects/${project}/serviceAccounts/${email}`)) {
-    refuse(`Service account ${email} does not exist.`);
+    invalidArgument(`Service account ${email} does not exist.`);
   }
   // A project's pool of Kubernetes accounts comes with its first cluster that uses it.
   const pool = `${projectOf(resource)}.svc.id.goog`;
   if (!member.startsWith(`serviceAccount:${pool}[`)) return;
   if (!all<GkeCluster>(store, "clusters").some(({ body }) => body.workloadIdentityConfig?.workloadPool === pool)) {
-    refuse(`Identity Pool does not exist (${pool}).`);
+    invalidArgument(`Identity Pool does not exist (${pool}).`);
   }
 }
 

@@ -10,7 +10,6 @@ export const gcp: SimulatedCloud = {
   endpointVariable: "MUSTER_GCP_ENDPOINT",
   tokenVariable: "GOOGLE_OAUTH_ACCESS_TOKEN",
   environment: { GOOGLE_PROJECT: PROJECT_ID },
-  stackConfig: {},
   plugins: [gcpPlugin],
   serve,
   errorBody,

@@ -43,7 +43,7 @@ export interface Kind<Body = Json> {
   protect?(store: Store, body: Body, path: string): void;
   /** What `release` needs of the body. With it, a resource that is removed by hand is released too. */
   remains?(body: Body): Partial<Body>;
-  /** Takes along, or lets go of, other resources once this one is gone. */
+  /** Deletes or detaches other resources once this one is gone. */
   release?(store: Store, remains: Partial<Body>, path: string, byHand: boolean): void;
   /** What a GET shows, where that differs from what is stored. */
   view?(store: Store, body: Body & Resource, path: string): Body & Resource;
@@ -55,6 +55,11 @@ export class OperationError extends CloudError {}
 export function invalid(field: string, value: unknown, why: string): never {
   const shown = typeof value === "object" ? JSON.stringify(value) : String(value ?? "");
   throw new CloudError(400, "invalid", `Invalid value for field 'resource.${field}': '${shown}'. ${why}`);
+}
+
+/** How the newer APIs, such as IAM and GKE, refuse a value. */
+export function invalidArgument(message: string): never {
+  throw new CloudError(400, "INVALID_ARGUMENT", message);
 }
 
 export function required<Value>(value: Value | undefined, field: string): Value {
@@ -125,7 +130,7 @@ export function find<Body = Json>(store: Store, path: string): (Body & Resource)
 export const need = <Body = Json>(store: Store, path: string): Body & Resource =>
   find<Body>(store, path) ?? notFound(path);
 
-/** Its instances are no machines. */
+/** Filestore calls its shares `instances` too, and they are not machines. */
 export const IS_FILESTORE = /^projects\/[^/]+\/locations\/[^/]+\/instances\/[^/]+$/;
 
 /** The resources of a collection, such as `instances`, whose paths start with `under`. */

@@ -40,4 +40,7 @@ const digest = (value: unknown): Buffer => createHash("sha256").update(JSON.stri
 /** Made from the content, so that an edit by hand changes it too. */
 export const fingerprint = (value: unknown): string => digest(value ?? {}).toString("base64", 0, 8);
 export const projectNumber = (project: string): string => String(1e11 + digest(project).readUInt32BE());
+export const defaultAccountOf = (project: string): string =>
+  `${projectNumber(project)}-compute@developer.gserviceaccount.com`;
+
 export const randomDigits = (count: number): string => Array.from({ length: count }, () => randomInt(1, 9)).join("");

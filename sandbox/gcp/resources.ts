@@ -43,7 +43,7 @@ export function checkPlace(path: string): void {
   throw new CloudError(400, "invalid", `Invalid value for field '${field}': '${name}'. Unknown ${field}.`);
 }
 
-export function simulatedKind(path: string): Kind {
+function simulatedKind(path: string): Kind {
   const kind = kindOf(path);
   if (kind) return kind;
   throw new CloudError(400, "notSimulated", `The sandbox does not simulate writing ${collectionOf(path)}.`);

@@ -96,11 +96,11 @@ export const gkeSettings = z.strictObject({
   workloadIdentity: workloadIdentity.prefault({}).describe("Which pods act as the cluster's service accounts."),
   iamTemplate: setting(
     text.optional(),
-    "The path of an IAM template in Kubeflow's format. Default: the least that nodes need.",
+    "The path of an IAM template in Kubeflow's format. Default: the minimum roles for nodes.",
     { ...HARMLESS, summary: "localFile" },
   ),
   bindings: z.array(binding).default([]).describe("More bindings, beside those of the template or the default."),
-  email: setting(text.optional(), "Who `set-kubeflow-iap-account` stands for.", HARMLESS_HIDDEN),
+  email: setting(text.optional(), "The user that `set-kubeflow-iap-account` stands for.", HARMLESS_HIDDEN),
   users: setting(z.array(text).default([]), "Others who get the same roles as `email`.", HARMLESS_HIDDEN),
 });
 

@@ -46,7 +46,7 @@ const network = z.strictObject({
 const access = z.strictObject({
   sshFrom: setting(
     z.array(addressRange).optional(),
-    "Ranges that may reach SSH. A public node needs it; `[]` is nobody.",
+    "Address ranges that may connect over SSH. A public node needs it; `[]` admits nobody.",
     RULE,
   ),
   iap: setting(z.boolean().default(false), "GCP: allow SSH through Identity-Aware Proxy.", {
@@ -162,7 +162,7 @@ export const clusterSettings = z.strictObject({
       .string()
       .regex(/^[a-z0-9][a-z0-9-]{0,23}$/i, "use up to 24 letters, digits and dashes")
       .optional(),
-    "Tells apart clusters of one name. Default: a hash of the resource group (Azure) or the region (GCP).",
+    "Distinguishes clusters that have the same name. Default: a hash of the resource group (Azure) or the region (GCP).",
     CLUSTER_IDENTITY,
   ),
   stackId: setting(
@@ -173,11 +173,15 @@ export const clusterSettings = z.strictObject({
     "The `muster-stack-id` tag of the stack's resources. Set it only when the state has lost it. Default: made once, and kept in the state.",
     { summary: "shown", edit: "refused", rayWorkers: true },
   ),
-  zones: setting(zones.default("auto"), "Zones that nodes spread over. `auto` leaves the choice to the cloud.", {
-    summary: "shown",
-    edit: "replaces",
-    rayWorkers: true,
-  }),
+  zones: setting(
+    zones.default("auto"),
+    "Zones to spread nodes over. With `auto`, Azure chooses, and GCP uses the head's zone, by default zone b.",
+    {
+      summary: "shown",
+      edit: "replaces",
+      rayWorkers: true,
+    },
+  ),
   tags: setting(tags.default({}), "Tags (Azure) or labels (GCP) for everything.", TAGS),
   defaults: editionSetting(
     "The edition of Muster's default sizes, images, disks and boot data. Default: what the nodes were made with, else the newest.",
@@ -186,8 +190,8 @@ export const clusterSettings = z.strictObject({
   gcp: gcpSettings.optional().describe("Where it is built on GCP."),
   gke: gkeSettings.optional().describe("Makes it a GKE cluster. Default: a cluster of plain machines."),
   network: network.prefault({}).describe("The network."),
-  access: access.prefault({}).describe("Who gets in, and how."),
-  identity: identity.prefault({}).describe("What nodes may do in the cloud."),
+  access: access.prefault({}).describe("SSH keys and inbound firewall rules."),
+  identity: identity.prefault({}).describe("The nodes' cloud identities and roles."),
   env: envSetting,
   secrets: secretsSetting,
   head: headSettings.optional().describe("The head node. A cluster with a head runs Ray."),
@@ -202,10 +206,10 @@ export const clusterSettings = z.strictObject({
     "With `warn`, a size that is not offered or a lack of quota does not fail the preview.",
     { summary: "hidden", edit: "none", rayWorkers: false },
   ),
-  prices: setting(z.boolean().optional(), "Look up the cloud's list prices, to tell the cost. Default: `true`.", {
+  prices: setting(z.boolean().optional(), "Look up the cloud's list prices, to show the cost. Default: `true`.", {
     summary: "shown",
     edit: "none",
     rayWorkers: false,
   }),
-  cleanup: cleanup.prefault({}).describe("Removal of orphans."),
+  cleanup: cleanup.prefault({}).describe("Removal of orphans: resources that the cluster has left behind."),
 });

@@ -86,7 +86,7 @@ const node = {
   ),
   scratch: setting(
     text.optional(),
-    "Where the size's local NVMe disks are mounted, as one striped volume. Ray spills there. A stop wipes it.",
+    "Where the size's local NVMe disks are mounted, as one striped volume. Ray spills objects there. Stopping the node erases it.",
     // GCP attaches the disks where the size brings none.
     { summary: "shown", edit: { azure: "restartsRay", gcp: "replaces", gke: "refused" }, rayWorkers: true },
   ),
@@ -186,11 +186,15 @@ export const poolSettings = z.strictObject({
     "Connect the nodes by the size's GPU interconnect, with the placement and networks that it needs. Default: `false`.",
     { summary: "shown", edit: exceptGke("replaces", "refused"), rayWorkers: "gcp" },
   ),
-  placement: setting(z.enum(["compact"]).optional(), "With `compact`, the nodes stand close together, in one zone.", {
-    summary: "shown",
-    edit: exceptGke("replaces", "refused"),
-    rayWorkers: "gcp",
-  }),
+  placement: setting(
+    z.enum(["compact"]).optional(),
+    "With `compact`, the nodes are placed close together in one zone.",
+    {
+      summary: "shown",
+      edit: exceptGke("replaces", "refused"),
+      rayWorkers: "gcp",
+    },
+  ),
   gke: gkePoolSettings.optional().describe("Settings that only a GKE pool has. Default: none."),
   ray: rayPoolSettings.prefault({}).describe("How Ray sees and sets up these nodes."),
 });

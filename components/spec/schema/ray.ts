@@ -50,7 +50,7 @@ export const raySettings = z.strictObject({
   ),
   maxWorkers: setting(
     wholeNumber.optional(),
-    "Ceiling on the workers of all pools. Default: the sum of their `max`.",
+    "The most workers in all pools together. Default: the sum of their `max`.",
     AUTOSCALER,
   ),
   upscalingSpeed: setting(

@@ -6,12 +6,14 @@ import { isInside, nameOf, parsePath, same, subscriptionOf } from "../ids";
 import { type AssignmentProperties, roleAssignment, scopeOf } from "../kinds/role-assignment";
 import { refuse, under } from "../model";
 import { idsIn } from "../references";
-import { BUILT_IN_ROLES, isAbove } from "./authorization";
+import { isAbove } from "./authorization";
 
-/** The roles that an autoscaler gets, with those of their published actions that concern machines. Other roles allow nothing. */
-const ACTIONS: Partial<Record<keyof typeof BUILT_IN_ROLES, string[]>> = {
-  Reader: ["*/read"],
-  "Virtual Machine Contributor": [
+/** By GUID, the roles that an autoscaler gets, with their published actions on machines. Other roles allow nothing. */
+const ACTIONS: Record<string, string[]> = {
+  // Reader
+  "acdd72a7-3385-48ef-bd42-f606fba81ae7": ["*/read"],
+  // Virtual Machine Contributor
+  "9980e02c-c2be-4d73-94e8-173b1dc7cf3c": [
     "Microsoft.Compute/virtualMachines/*",
     "Microsoft.Compute/virtualMachineScaleSets/*",
     "Microsoft.Compute/disks/read",
@@ -26,8 +28,10 @@ const ACTIONS: Partial<Record<keyof typeof BUILT_IN_ROLES, string[]>> = {
     "Microsoft.Network/virtualNetworks/subnets/join/action",
     "Microsoft.Resources/deployments/*",
   ],
-  "Network Contributor": ["Microsoft.Network/*", "Microsoft.Resources/deployments/*"],
-  "Managed Identity Operator": [
+  // Network Contributor
+  "4d97b98b-1d4f-4787-a291-c67834d212e7": ["Microsoft.Network/*", "Microsoft.Resources/deployments/*"],
+  // Managed Identity Operator
+  "f1a07417-d97a-45cb-824c-7a7467783830": [
     "Microsoft.ManagedIdentity/userAssignedIdentities/read",
     "Microsoft.ManagedIdentity/userAssignedIdentities/assign/action",
     "Microsoft.Resources/deployments/*",
@@ -41,9 +45,7 @@ const OPEN_TO_MEMBERS = /^\/subscriptions\/[^/]+\/(operations\/|providers\/Micro
 
 function roleAllows(definitionId = "", action: string): boolean {
   const matches = (pattern: string): boolean => new RegExp(`^${pattern.replaceAll("*", ".*")}$`, "i").test(action);
-  return Object.entries(BUILT_IN_ROLES).some(
-    ([role, guid]) => same(guid, nameOf(definitionId)) && ACTIONS[role as keyof typeof ACTIONS]?.some(matches),
-  );
+  return Object.entries(ACTIONS).some(([guid, actions]) => same(guid, nameOf(definitionId)) && actions.some(matches));
 }
 
 /** What a write needs on the other resources that its body names. */

@@ -4,7 +4,7 @@ import { GUID, parsePath, subscriptionOf } from "../ids";
 import { refuse } from "../model";
 import { authorize } from "./access";
 import { listActivity } from "./activity-log";
-import { getDefinition, listAssignments, listDefinitions, listPermissions } from "./authorization";
+import { listAssignments, listPermissions } from "./authorization";
 import { getConsoleBlob, isConsoleBlob, retrieveBootDiagnostics } from "./boot-diagnostics";
 import { deploy } from "./deployments";
 import {
@@ -45,10 +45,6 @@ const SPECIAL_ROUTES = [
   route("GET", `(${SUBSCRIPTION}(?:/resourceGroups/[^/]+)?)/resources`, listResources),
   route("GET", `(.+)${AUTHORIZATION}/roleAssignments`, listAssignments),
   route("GET", `.+${AUTHORIZATION}/permissions`, listPermissions),
-  route("GET", `(.+)${AUTHORIZATION}/roleDefinitions`, listDefinitions),
-  route("GET", `(.+)${AUTHORIZATION}/roleDefinitions/([^/]+)`, (store, _, scope, id) =>
-    getDefinition(store, scope, id),
-  ),
   route("GET", `(${SUBSCRIPTION})/providers/Microsoft\\.Insights/eventtypes/management/values`, listActivity),
   route("GET", `(${SUBSCRIPTION})${COMPUTE}/skus`, listSkus),
   route("GET", `(${SUBSCRIPTION})${COMPUTE}/locations/([^/]+)/usages`, listUsages),

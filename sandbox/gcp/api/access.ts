@@ -6,7 +6,7 @@ import { getPolicy } from "../iam";
 import type { Machine } from "../kinds/machine";
 import type { TpuNode } from "../kinds/tpu";
 import { all } from "../model";
-import { projectNumber, projectOf, resolve, subnetPath } from "../paths";
+import { defaultAccountOf, projectOf, resolve, subnetPath } from "../paths";
 
 const on = (collection: string, verbs: string): string[] => verbs.split(" ").map((verb) => `${collection}.${verb}`);
 
@@ -14,7 +14,7 @@ const READ_MACHINES = [...on("compute.instances", "get list"), "compute.zoneOper
 const READ_TPUS = [...on("tpu.nodes", "get list"), "tpu.operations.get"];
 const USE_SUBNETS = on("compute.subnetworks", "use useExternalIp");
 
-/** Of the published permissions of the roles that an autoscaler gets, those on machines. Any other role allows nothing. */
+/** The roles that an autoscaler gets, with their published permissions on machines. Other roles allow nothing. */
 const PERMISSIONS: Record<string, string[]> = {
   "roles/compute.instanceAdmin.v1": [
     ...READ_MACHINES,
@@ -41,8 +41,7 @@ function permissionFor(service: string, method: string, path: string): string {
 }
 
 function actingAs(email: string, path: string): Need {
-  const account =
-    email === "default" ? `${projectNumber(projectOf(path))}-compute@developer.gserviceaccount.com` : email;
+  const account = email === "default" ? defaultAccountOf(projectOf(path)) : email;
   const project = /@([^.]+)\.iam\./.exec(account)?.[1] ?? projectOf(path);
   return ["iam.serviceAccounts.actAs", `projects/${project}/serviceAccounts/${account}`];
 }
@@ -74,7 +73,7 @@ function needsOfMachine(store: Store, machine: Machine, path: string): Need[] {
   ];
 }
 
-/** A binding counts on the resource or on its project. No condition is taken to hold. */
+/** A binding counts on the resource or on its project. One with a condition allows nothing. */
 function holds(store: Store, caller: string, [permission, resource]: Need): boolean {
   return [resource, `projects/${projectOf(resource)}`]
     .flatMap((holder) => getPolicy(store, holder).bindings ?? [])

@@ -2,7 +2,7 @@ import type { Store } from "../../cloud/store";
 import type { RestRequest, RestResponse } from "../../cloud/world";
 import { isAccelerator, isOffered, overrides, sizeNamed } from "../catalog";
 import { notFound } from "../model";
-import { linkTo, nameOf, parentOf, projectNumber, regionOf, zoneOf, zonesIn } from "../paths";
+import { defaultAccountOf, linkTo, nameOf, parentOf, projectNumber, regionOf, zoneOf, zonesIn } from "../paths";
 import { isGlobalMetric, quotaLimit, usageAt } from "../quota";
 import { filterOf, passes } from "./filter";
 import { listReply, ok, pageFor } from "./replies";
@@ -48,7 +48,7 @@ function offerAt(store: Store, path: string): { name: string } | undefined {
 export const getOffer = (store: Store, _: RestRequest, path: string): RestResponse =>
   ok(offerAt(store, path) ?? notFound(path));
 
-/** A list has no wildcard for "any size", so it holds those that its filter names. Custom sizes are never listed. */
+/** Any well-formed size exists here, so the list has a few common ones and those that its filter names. Custom sizes are never listed. */
 export function listOffers(store: Store, request: RestRequest, path: string): RestResponse {
   const filter = filterOf(request);
   const names = new Set([
@@ -87,7 +87,7 @@ export const getProjectRecord = (_: Store, _request: RestRequest, path: string):
   ok({ name: `projects/${projectNumber(nameOf(path))}`, projectId: nameOf(path), state: "ACTIVE" });
 
 export function getProject(store: Store, _: RestRequest, path: string): RestResponse {
-  const defaultServiceAccount = `${projectNumber(nameOf(path))}-compute@developer.gserviceaccount.com`;
+  const defaultServiceAccount = defaultAccountOf(nameOf(path));
   return ok({
     name: nameOf(path),
     selfLink: linkTo(path),

@@ -7,29 +7,29 @@ import { needHolder } from "../kinds/secrets";
 import { invalid } from "../model";
 import { ok } from "./replies";
 
-type Handler = (store: Store, request: RestRequest, resource: string) => RestResponse;
+type PolicyHandler = (store: Store, request: RestRequest, resource: string) => RestResponse;
 
-export const readPolicy: Handler = (store, { body, url }, resource) => {
+export const readPolicy: PolicyHandler = (store, { body, url }, resource) => {
   const field = "options.requestedPolicyVersion";
   const asked = url.searchParams.get(field) ?? url.searchParams.get("optionsRequestedPolicyVersion");
   return ok(getPolicy(store, resource, Number(valueAt(body, field) ?? asked ?? 1)));
 };
 
-export const writePolicy: Handler = (store, { body: { policy, updateMask } = {}, lateFailure }, resource) => {
+export const writePolicy: PolicyHandler = (store, { body: { policy, updateMask } = {}, lateFailure }, resource) => {
   if (lateFailure) throw lateFailure;
   if (!isObject(policy)) invalid("policy", policy, "A policy is required.");
   return ok(setPolicy(store, resource, policy, updateMask ? String(updateMask) : undefined));
 };
 
 /** Cloud Storage takes the policy as the whole body. */
-export const writeBucketPolicy: Handler = (store, request, bucket) =>
+export const writeBucketPolicy: PolicyHandler = (store, request, bucket) =>
   writePolicy(store, { ...request, body: { policy: request.body } }, bucket);
 
 /** Whoever deploys may do everything. */
-export const testPermissions: Handler = (_store, { body }) => ok({ permissions: body?.permissions });
+export const testPermissions: PolicyHandler = (_store, { body }) => ok({ permissions: body?.permissions });
 
 export const ofExisting =
-  (handler: Handler): Handler =>
+  (handler: PolicyHandler): PolicyHandler =>
   (store, request, resource) => {
     needHolder(store, resource);
     return handler(store, request, resource);

@@ -31,6 +31,9 @@ export function errorBody(error: CloudError): object {
   return { error: { code: status, message, status: word, ...(reason !== word && details) } };
 }
 
+/** Serves a route. It gets the two groups of the route's pattern. */
+export type Handler = (store: Store, request: RestRequest, first: string, second: string) => RestResponse;
+
 export const ok = (body: object): RestResponse => ({ status: 200, body });
 
 export function pageFor<Item>(

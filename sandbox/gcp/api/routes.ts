@@ -10,19 +10,15 @@ import { getOffer, getProject, getProjectRecord, getRegion, listOffers } from ".
 import { ofExisting, readPolicy, testPermissions, writeBucketPolicy, writePolicy } from "./policies";
 import { listSkus, SKUS_PATH } from "./prices";
 import { list, listAggregated, listErrors, listManagedInstances, listOperations } from "./reads";
-import { ok, pollOperation } from "./replies";
+import { type Handler, ok, pollOperation } from "./replies";
 import { getSerialPortOutput } from "./serial-port";
-import { STORAGE_ROUTES } from "./storage";
+import { BUCKET, STORAGE_ROUTES } from "./storage";
 import { deleteInstances, insert, patch, remove, resizeGroup, setGroupPower, setLabels, setPower } from "./writes";
-
-/** Gets the pattern's two groups. */
-type Handler = (store: Store, request: RestRequest, first: string, second: string) => RestResponse;
 
 const ROOTS =
   /^\/(compute(?=\/compute\/v1\/)|cloudresourcemanager(?=\/v[13]\/)|(?:iam|container|file|secretmanager|artifactregistry|storage)(?=\/v1\/)|tpu(?=\/v2\/))\/(?:compute\/)?v\d\/(projects\/.+)$/;
 const PROJECT = "projects/[^/]+";
 const GROUP = `${PROJECT}/(?:zones|regions)/[^/]+/instanceGroupManagers/[^/]+`;
-const BUCKET = "projects/_/buckets/[^/]+";
 const SECRET_OR_REPOSITORY = `${PROJECT}/(?:secrets|locations/[^/]+/repositories)/[^/]+`;
 const OFFERS = `${PROJECT}/zones/[^/]+/(?:machineTypes|acceleratorTypes)`;
 

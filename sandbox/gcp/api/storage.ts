@@ -1,15 +1,12 @@
 // The calls of Cloud Storage and Filestore that differ from the other services'.
 import { CloudError } from "../../cloud/errors";
 import { type Json, mergePatch, pick } from "../../cloud/json";
-import type { Store } from "../../cloud/store";
-import type { RestRequest, RestResponse } from "../../cloud/world";
+import type { RestRequest } from "../../cloud/world";
 import { invalid, IS_FILESTORE, need, required } from "../model";
 import { deleteResource, getResource, insertResource, updateResource } from "../resources";
-import { listReply, ok, operate, pageFor } from "./replies";
+import { type Handler, listReply, ok, operate, pageFor } from "./replies";
 
-type Handler = (store: Store, request: RestRequest, first: string, second: string) => RestResponse;
-
-const BUCKET = "projects/_/buckets/[^/]+";
+export const BUCKET = "projects/_/buckets/[^/]+";
 const SHARES = "projects/[^/]+/locations/[^/]+/instances";
 
 const query = ({ url }: RestRequest, name: string): string => required(url.searchParams.get(name) ?? undefined, name);

@@ -28,17 +28,3 @@ export const account: Kind<Account> = {
   remains: ({ uniqueId }) => ({ uniqueId }),
   release: (store, { uniqueId }, path) => markDeleted(store, nameOf(path), uniqueId ?? randomDigits(21)),
 };
-
-export interface Bucket {
-  location?: string;
-  storageClass?: string;
-  iamConfiguration?: { uniformBucketLevelAccess?: { enabled?: boolean }; publicAccessPrevention?: string };
-}
-
-/** All projects share one space of names, so a bucket's path is `projects/_/buckets/<name>`. */
-export const bucket: Kind<Bucket> = {
-  service: "storage",
-  paths: ["buckets/*"],
-  names: /^(?!goog|.*google)[a-z0-9][a-z0-9_.-]{1,61}[a-z0-9]$/,
-  immutable: ["location"],
-};

@@ -1,10 +1,10 @@
 import { contains, numberToAddress, overlap, parseRange } from "../../cloud/addresses";
 import type { Store } from "../../cloud/store";
 import { isAccelerator } from "../catalog";
-import { all, amend, checkLabels, type Kind, type Labels, need, oneOf } from "../model";
+import { all, amend, checkLabels, invalidArgument, type Kind, type Labels, need, oneOf } from "../model";
 import { nameOf, networkPath, pathOf, projectOf, randomDigits, subnetPath, ZONE, zoneOf, zonesIn } from "../paths";
 import { insertResource, updateResource } from "../resources";
-import { checkZones, GKE_NAME, type NodeConfig, refuse } from "./gke-pool";
+import { checkZones, GKE_NAME, type NodeConfig } from "./gke-pool";
 import { joinSubnet } from "./instance";
 import { AddressPool } from "./leases";
 import { checkAccount } from "./machine";
@@ -68,10 +68,10 @@ function settleVersion(next: GkeCluster, old: GkeCluster | undefined): void {
   const named = { "-": `1.${VERSIONS.usual}`, latest: `1.${VERSIONS.newest}` }[wanted] ?? wanted;
   const [, minor, patch = "1", build = "1000"] = /^1\.(\d+)(?:\.(\d+)(?:-gke\.(\d+))?)?$/.exec(named) ?? [];
   if (!(Number(minor) >= VERSIONS.oldest && Number(minor) <= VERSIONS.newest)) {
-    refuse(`No valid versions with the prefix "${wanted}" found.`);
+    invalidArgument(`No valid versions with the prefix "${wanted}" found.`);
   }
   const step = old ? Number(minor) - Number(old.currentMasterVersion?.split(".")[1]) : 1;
-  if (step > 1) refuse(`Master cannot be upgraded to "${wanted}": cannot skip a minor version.`);
+  if (step > 1) invalidArgument(`Master cannot be upgraded to "${wanted}": cannot skip a minor version.`);
   if (step >= 0) next.currentMasterVersion = `1.${minor}.${patch}-gke.${build}`;
 }
 
@@ -79,10 +79,10 @@ function checkAutoscaling(store: Store, { autoscaling }: GkeCluster, path: strin
   if (!autoscaling?.enableNodeAutoprovisioning) return;
   const types = (autoscaling.resourceLimits ?? []).map(({ resourceType = "" }) => resourceType);
   if (!types.includes("cpu") || !types.includes("memory")) {
-    refuse("Resource limits for cpu and memory must be set to enable node autoprovisioning.");
+    invalidArgument("Resource limits for cpu and memory must be set to enable node autoprovisioning.");
   }
   const unknown = types.find((type) => type !== "cpu" && type !== "memory" && !isAccelerator(type));
-  if (unknown !== undefined) refuse(`The resource type "${unknown}" is not supported.`);
+  if (unknown !== undefined) invalidArgument(`The resource type "${unknown}" is not supported.`);
   checkZones(autoscaling.autoprovisioningLocations ?? [], path);
   checkAccount(store, autoscaling.autoprovisioningNodePoolDefaults?.serviceAccount ?? "default");
 }
@@ -90,23 +90,24 @@ function checkAutoscaling(store: Store, { autoscaling }: GkeCluster, path: strin
 function checkAccess(next: GkeCluster, path: string): void {
   const { enabled, cidrBlocks = [] } = next.masterAuthorizedNetworksConfig ?? {};
   for (const { cidrBlock = "" } of cidrBlocks) {
-    const invalid = (why: string): never => refuse(`Invalid master authorized networks: "${cidrBlock}" ${why}.`);
+    const invalid = (why: string): never =>
+      invalidArgument(`Invalid master authorized networks: "${cidrBlock}" ${why}.`);
     const range = parseRange(cidrBlock) ?? invalid("is not a valid CIDR block");
     if (next.privateClusterConfig?.enablePrivateEndpoint && !RESERVED_NETWORKS.some((each) => contains(each, range))) {
       invalid("is not a reserved network, which is required for private endpoints");
     }
   }
-  if (cidrBlocks.length > 100) refuse("There can be at most 100 master authorized networks.");
+  if (cidrBlocks.length > 100) invalidArgument("There can be at most 100 master authorized networks.");
   if (next.privateClusterConfig?.enablePrivateEndpoint && !enabled) {
-    refuse("'enable_master_authorized_networks' should be enabled if private endpoint is enabled.");
+    invalidArgument("'enable_master_authorized_networks' should be enabled if private endpoint is enabled.");
   }
   const ownPool = `${projectOf(path).split(":").reverse().join(".")}.svc.id.goog`;
   if ((next.workloadIdentityConfig?.workloadPool ?? ownPool) !== ownPool) {
-    refuse(`Currently, the only supported workload pool is "${ownPool}".`);
+    invalidArgument(`Currently, the only supported workload pool is "${ownPool}".`);
   }
 }
 
-/** Takes each named range from the subnet, and adds to it each one that is only described. */
+/** A range that is given by name must be in the subnet. One that is given as a CIDR, or not at all, is added to it. */
 function allocateRanges(store: Store, next: GkeCluster, path: string): void {
   const subnet = structuredClone(need<Subnetwork>(store, subnetOf(next, path)));
   const ranges = (subnet.secondaryIpRanges ??= []);
@@ -117,14 +118,14 @@ function allocateRanges(store: Store, next: GkeCluster, path: string): void {
       each,
       ...(each.secondaryIpRanges ?? []),
     ]);
-    const range = parseRange(cidr) ?? refuse(`"${cidr}" is not a valid CIDR block.`);
+    const range = parseRange(cidr) ?? invalidArgument(`"${cidr}" is not a valid CIDR block.`);
     const others = [...taken.map(({ ipCidrRange }) => ipCidrRange), ...more].flatMap(
       (each) => parseRange(each ?? "") ?? [],
     );
     return !others.some((other) => overlap(other, range));
   };
   if (master && !(master.endsWith("/28") && isFree(master))) {
-    refuse(`The given master_ipv4_cidr ${master} must be a /28 that overlaps no existing network.`);
+    invalidArgument(`The given master_ipv4_cidr ${master} must be a /28 that overlaps no existing network.`);
   }
   const policy = (next.ipAllocationPolicy = { ...next.ipAllocationPolicy, useIpAliases: true } as Record<
     string,
@@ -140,12 +141,12 @@ function allocateRanges(store: Store, next: GkeCluster, path: string): void {
     if (policy[nameKey]) {
       const named = ranges.find(({ rangeName }) => rangeName === policy[nameKey]);
       policy[blockKey] =
-        named?.ipCidrRange ?? refuse(`Secondary range "${policy[nameKey]}" not found in ${subnet.name}.`);
+        named?.ipCidrRange ?? invalidArgument(`Secondary range "${policy[nameKey]}" not found in ${subnet.name}.`);
     } else if (use === "services" && !policy[blockKey]) {
       policy[blockKey] = MANAGED_SERVICES;
     } else {
       const cidr = String((policy[blockKey] ??= blocks.find((block) => isFree(block, master))));
-      if (!isFree(cidr, master)) refuse(`Requested CIDR ${cidr} for ${use} is not available in the network.`);
+      if (!isFree(cidr, master)) invalidArgument(`Requested CIDR ${cidr} for ${use} is not available in the network.`);
       ranges.push({ rangeName: (policy[nameKey] = ownRangeName(path, use)), ipCidrRange: cidr });
     }
   }

@@ -1,8 +1,7 @@
 // A GKE node pool runs its nodes as one managed instance group in each of its zones.
 import { createHash } from "node:crypto";
-import { CloudError } from "../../cloud/errors";
 import type { Store } from "../../cloud/store";
-import { find, type Kind, type Labels, need, oneOf, OperationError } from "../model";
+import { find, invalidArgument, type Kind, type Labels, need, oneOf, OperationError } from "../model";
 import { linkTo, nameOf, parentOf, pathOf, projectOf, regionOf, ZONE, zoneOf } from "../paths";
 import { erase, insertResource, updateResource } from "../resources";
 import type { GkeCluster } from "./gke-cluster";
@@ -61,14 +60,12 @@ const GKE_CODES: Record<string, string> = {
   QUOTA_EXCEEDED: "GCE_QUOTA_EXCEEDED",
 };
 
-export function refuse(message: string): never {
-  throw new CloudError(400, "INVALID_ARGUMENT", message);
-}
-
 export function checkZones(zones: string[], path: string): void {
   const stray = zones.find((zone) => !ZONE.test(zone) || !zone.startsWith(`${regionOf(path)}-`));
-  if (stray !== undefined) refuse(`Specified location "${stray}" is not a valid zone in the cluster's region.`);
-  if (new Set(zones).size < zones.length) refuse("Duplicate zones are not allowed, nor the cluster's own as another.");
+  if (stray !== undefined)
+    invalidArgument(`Specified location "${stray}" is not a valid zone in the cluster's region.`);
+  if (new Set(zones).size < zones.length)
+    invalidArgument("Duplicate zones are not allowed, nor the cluster's own as another.");
 }
 
 const hashOf = (value: unknown): string => createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 8);
@@ -84,30 +81,30 @@ function checkAutoscaling({ autoscaling = {} }: GkePool): void {
   if (!autoscaling.enabled) return;
   const { minNodeCount = 0, maxNodeCount = 0, totalMinNodeCount = 0, totalMaxNodeCount = 0 } = autoscaling;
   if ((minNodeCount || maxNodeCount) && (totalMinNodeCount || totalMaxNodeCount)) {
-    refuse("Total limits and limits for each zone exclude each other.");
+    invalidArgument("Total limits and limits for each zone exclude each other.");
   }
   if (maxNodeCount + totalMaxNodeCount < Math.max(1, minNodeCount, totalMinNodeCount)) {
-    refuse("Node_pool_autoscaling.max_node_count must be greater than 0, and at least min_node_count.");
+    invalidArgument("Node_pool_autoscaling.max_node_count must be greater than 0, and at least min_node_count.");
   }
 }
 
 function checkAgainstCluster({ config = {}, management }: GkePool, cluster: GkeCluster): void {
   if (config.workloadMetadataConfig?.mode === "GKE_METADATA" && !cluster.workloadIdentityConfig?.workloadPool) {
-    refuse("GKE_METADATA needs Workload Identity to be enabled on the cluster.");
+    invalidArgument("GKE_METADATA needs Workload Identity to be enabled on the cluster.");
   }
   const isOnChannel = (cluster.releaseChannel?.channel ?? "UNSPECIFIED") !== "UNSPECIFIED";
   if (isOnChannel && management?.autoUpgrade === false)
-    refuse("Auto_upgrade must be true when a release channel is set.");
-  if (config.spot && config.preemptible) refuse("A node pool cannot be both spot and preemptible.");
+    invalidArgument("Auto_upgrade must be true when a release channel is set.");
+  if (config.spot && config.preemptible) invalidArgument("A node pool cannot be both spot and preemptible.");
   oneOf(config.imageType?.toUpperCase(), ["COS_CONTAINERD", "UBUNTU_CONTAINERD"], "config.imageType");
   for (const { effect } of config.taints ?? []) {
     oneOf(effect, ["NO_SCHEDULE", "PREFER_NO_SCHEDULE", "NO_EXECUTE"], "config.taints.effect");
   }
   const label = Object.keys(config.labels ?? {}).find((key) => key.startsWith("node-role.kubernetes.io/"));
-  if (label) refuse(`Applying kubernetes label is not allowed: ${label}.`);
+  if (label) invalidArgument(`Applying kubernetes label is not allowed: ${label}.`);
   const reserved = ["kube-env", "startup-script", "user-data", "cluster-name", "instance-template"];
   const taken = reserved.find((key) => config.metadata?.[key] !== undefined);
-  if (taken) refuse(`The metadata key "${taken}" is reserved.`);
+  if (taken) invalidArgument(`The metadata key "${taken}" is reserved.`);
 }
 
 function machineOf({ config = {}, networkConfig }: GkePool, cluster: GkeCluster, path: string): Machine {

@@ -41,7 +41,6 @@ export interface Group {
   targetSize?: number;
   allInstancesConfig?: { properties?: { labels?: Labels; metadata?: Labels } };
   distributionPolicy?: { zones?: { zone: string }[]; targetShape?: string };
-  instanceFlexibilityPolicy?: { instanceSelections?: Record<string, { machineTypes?: string[]; rank?: number }> };
   updatePolicy?: UpdatePolicy;
   instanceLifecyclePolicy?: { defaultActionOnFailure?: string };
   listManagedInstancesResults?: string;
@@ -106,7 +105,7 @@ function checkTemplate(store: Store, next: Group, old: Group | undefined, path: 
   const before = old && find<Template>(store, templateOf(old, path))?.properties?.networkInterfaces?.[0];
   if (before && before.network !== nic?.network)
     refuse("Networks specified in new and old network interfaces must be the same.");
-  if (!next.instanceFlexibilityPolicy) for (const zone of zonesOf(next, path)) checkOffered(store, machine, zone);
+  for (const zone of zonesOf(next, path)) checkOffered(store, machine, zone);
 }
 
 export const group: Kind<Group> = {
@@ -123,8 +122,6 @@ export const group: Kind<Group> = {
     const zones = zonesOf(next, path);
     const stray = zones.find((zone) => !ZONE.test(zone) || !zone.startsWith(`${regionOf(path)}-`));
     if (stray) invalid("distributionPolicy.zones", stray, "Must be a zone of the group's region.");
-    if (next.instanceFlexibilityPolicy && !isRegional(path))
-      invalid("instanceFlexibilityPolicy", "", "Only a regional group can have one.");
     if (old && old.targetSize !== size && queuedIn(store, path) > 0)
       invalid("targetSize", size, "It cannot change while the group has an accepted resize request.");
     checkUpdatePolicy(next, zones.length, path);

@@ -1,6 +1,7 @@
 import type { Kind } from "../model";
-import { account, bucket } from "./account";
+import { account } from "./account";
 import { address } from "./address";
+import { bucket } from "./bucket";
 import { disk, image } from "./disk";
 import { filestore } from "./filestore";
 import { firewall } from "./firewall";

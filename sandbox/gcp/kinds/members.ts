@@ -18,7 +18,7 @@ import { type Machine, metadataItems, metadataMap } from "./machine";
 const numbered = (path: string): string => path.replace(projectOf(path), projectNumber(projectOf(path)));
 const inProject = (path: string): string => path.replace(/^.*?projects\/[^/]+\//, "");
 
-/** A copy of a member that was given another kind of name by hand is no member. */
+/** By `created-by` and by name, so that a member's body which was copied in cloud.json under another name is none. */
 export function membersOf(
   store: Store,
   path: string,
@@ -58,7 +58,7 @@ function tryToStart(store: Store, instance: string): Vacancy[] {
   }
 }
 
-/** Notes which members stand by, less those that have gone, and tries to start those that should run. */
+/** Records which members are stopped, without those that have gone, and tries to start those that should run. */
 function setStandby(store: Store, path: string, stopped: string[], toStart: string[]): void {
   const exists = (id: string): boolean => Boolean(store.get(id));
   const standby = {
@@ -77,11 +77,8 @@ function modelOf(store: Store, group: Group, path: string): Machine {
   const machine = find<Template>(store, templateOf(group, path))?.properties ?? {};
   const { labels, metadata } = group.allInstancesConfig?.properties ?? {};
   const origin = { "instance-template": numbered(templateOf(group, path)), "created-by": numbered(path) };
-  const selections = Object.values(group.instanceFlexibilityPolicy?.instanceSelections ?? {});
-  const [preferred] = selections.toSorted((a, b) => (a.rank ?? 0) - (b.rank ?? 0));
   return {
     ...machine,
-    machineType: preferred?.machineTypes?.[0] ?? machine.machineType,
     labels: { ...machine.labels, ...labels },
     metadata: metadataItems({ ...metadataMap(machine.metadata), ...metadata, ...origin }),
   };
@@ -99,13 +96,13 @@ function launch(store: Store, instance: string, model: Machine, failure?: CloudE
 }
 
 function newPlace(store: Store, group: Group, path: string, places: string[]): string {
-  const crowd = (zone: string): number => places.filter((place) => place.includes(`/zones/${zone}/`)).length;
+  const machinesIn = (zone: string): number => places.filter((place) => place.includes(`/zones/${zone}/`)).length;
   // All shapes but EVEN go where there is capacity.
   const { machineType = "" } = find<Template>(store, templateOf(group, path))?.properties ?? {};
   const isEven = (group.distributionPolicy?.targetShape ?? "EVEN") === "EVEN";
   const stocked = zonesOf(group, path).filter((each) => isEven || !isExhausted(store, nameOf(machineType), each));
   const zone = (stocked.length > 0 ? stocked : zonesOf(group, path)).reduce((best, each) =>
-    crowd(each) < crowd(best) ? each : best,
+    machinesIn(each) < machinesIn(best) ? each : best,
   );
   for (;;) {
     const suffix = randomInt(36 ** 3, 36 ** 4).toString(36);
@@ -115,8 +112,8 @@ function newPlace(store: Store, group: Group, path: string, places: string[]): s
 }
 
 function setVacancies(store: Store, path: string, vacancies: Vacancy[]): void {
-  const gist = (list: Vacancy[]): unknown => list.map(({ instance, error }) => [instance, error]);
-  if (isDeepStrictEqual(gist(vacancies), gist(vacanciesOf(store, path)))) return;
+  const withoutTimes = (list: Vacancy[]): unknown => list.map(({ instance, error }) => [instance, error]);
+  if (isDeepStrictEqual(withoutTimes(vacancies), withoutTimes(vacanciesOf(store, path)))) return;
   note(store, path, { vacancies: vacancies.length > 0 ? vacancies : undefined });
 }
 
@@ -199,15 +196,15 @@ export function deleteMembers(store: Store, path: string, links: string[], skipS
   if (stranger && !skipStrangers) {
     invalid("instances", nameOf(stranger), `The instance in zone '${zoneOf(stranger)}' is not a member of '${path}'.`);
   }
-  const doomed = new Set(named.filter((each) => places.has(each)));
-  for (const each of doomed) erase(store, each);
+  const deleted = new Set(named.filter((each) => places.has(each)));
+  for (const each of deleted) erase(store, each);
   setVacancies(
     store,
     path,
-    vacancies.filter(({ instance }) => !doomed.has(instance)),
+    vacancies.filter(({ instance }) => !deleted.has(instance)),
   );
   const { stopped } = standbyOf(store, path);
-  const counted = [...doomed].filter((each) => !stopped.includes(each)).length;
+  const counted = [...deleted].filter((each) => !stopped.includes(each)).length;
   amend<Group>(store, path, (copy) => (copy.targetSize = Math.max(0, (group.targetSize ?? 0) - counted)));
   setStandby(store, path, stopped, awaitingStart(store, path));
 }

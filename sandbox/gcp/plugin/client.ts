@@ -5,9 +5,9 @@ import type { World } from "../../cloud/world";
 import { OperationError } from "../model";
 import { checkService } from "../resources";
 
-/** The provider tries a passing failure again until its time is up. The stand-in does so a few times, with no waits. */
+/** The provider retries a transient failure until its time is up. The stand-in does so a few times, with no waits. */
 const RETRIES = 5;
-const PASSING = [429, 500, 502, 503];
+const TRANSIENT_STATUSES = [429, 500, 502, 503];
 
 /** The calls that the gcp plugin makes to one of Google's services. */
 export class PluginClient {
@@ -36,8 +36,8 @@ export class PluginClient {
           if (method === "POST") store.transact(() => noteWrite(store, path, error));
           throw new Error(`Error waiting for the operation on ${path}: ${error.message} (${error.code})`);
         }
-        const mayPass = PASSING.includes(error.status) || error.code === "ABORTED";
-        if (!mayPass || attempt === RETRIES)
+        const isTransient = TRANSIENT_STATUSES.includes(error.status) || error.code === "ABORTED";
+        if (!isTransient || attempt === RETRIES)
           throw new Error(`googleapi: Error ${error.status}: ${error.message}, ${error.code}`);
       }
     }

@@ -38,7 +38,7 @@ function comparable(value: unknown, other: unknown, key = ""): unknown {
   return mapValues({ ...otherBlock, ...block }, (_, name) => comparable(block[name], otherBlock[name], name));
 }
 
-/** Calls `visit` for the holder of each place that an input path names, with the like place of each other value. */
+/** Calls `visit` with the object and the key at each match of `path` in `value`, and with what `others` have there. */
 export function eachAt(
   path: string,
   value: unknown,

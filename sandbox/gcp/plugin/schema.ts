@@ -19,7 +19,7 @@ export interface BridgedType<Inputs = Json, Body = Json> {
   filledUnasked?: string[];
   /** Inputs outside the path whose change is a replacement. `list.#` is a list's length, and `*` every input. */
   forceNew?: string[];
-  /** For a change that is a replacement only at times. */
+  /** For an input whose change is a replacement only for some values. */
   forcesNew?(path: string, state: Inputs, inputs: Inputs): boolean;
   /** Where the body keeps its labels, if it has any. */
   labelsAt?: string;

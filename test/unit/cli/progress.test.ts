@@ -19,7 +19,8 @@ describe("a command's progress", () => {
     });
     mock.timers.tick(60_000);
     assert.deepEqual(
-      printed.mock.calls.map((call) => call.arguments[0]),
+      // Node 20 also warns that its mock timers are experimental.
+      printed.mock.calls.map((call) => call.arguments[0]).filter((text) => !text.includes("ExperimentalWarning")),
       ["Stopping head...", "Stopping head (15 s)...", "Deleting ray-a..."],
     );
   });

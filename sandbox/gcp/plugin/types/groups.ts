@@ -100,7 +100,6 @@ interface GroupInputs extends Pick<Group, "versions" | "targetSize"> {
   allInstancesConfig?: { labels?: Labels; metadata?: Labels };
   distributionPolicyZones?: string[];
   distributionPolicyTargetShape?: string;
-  instanceFlexibilityPolicy?: { instanceSelections?: { name: string; machineTypes?: string[]; rank?: number }[] };
   updatePolicy?: PolicyInputs;
 }
 
@@ -143,30 +142,22 @@ function groupToRest(inputs: GroupInputs): Group {
     distributionPolicyTargetShape: targetShape,
     allInstancesConfig: properties,
   } = inputs;
-  const selections = inputs.instanceFlexibilityPolicy?.instanceSelections?.map(({ name, ...selection }) => [
-    name,
-    selection,
-  ]);
   return {
     ...fields(inputs, GROUP_FIELDS),
     targetSize: inputs.targetSize ?? 0,
     allInstancesConfig: properties && { properties },
     distributionPolicy:
       (zones ?? targetShape) ? { zones: zones?.toSorted().map((zone) => ({ zone })), targetShape } : undefined,
-    instanceFlexibilityPolicy: selections && { instanceSelections: Object.fromEntries(selections) },
     updatePolicy: inputs.updatePolicy && policyToRest(inputs.updatePolicy),
   };
 }
 
 function groupFromRest(body: Group): Json {
-  const selections = Object.entries(body.instanceFlexibilityPolicy?.instanceSelections ?? {});
   return {
     ...fields(body, [...GROUP_FIELDS, "targetSize"]),
     allInstancesConfig: body.allInstancesConfig?.properties,
     distributionPolicyZones: body.distributionPolicy?.zones?.map(({ zone }) => nameOf(zone)),
     distributionPolicyTargetShape: body.distributionPolicy?.targetShape,
-    instanceFlexibilityPolicy:
-      selections.length > 0 ? { instanceSelections: selections.map(([name, each]) => ({ name, ...each })) } : undefined,
     updatePolicy: body.updatePolicy && policyFromRest(body.updatePolicy),
   };
 }

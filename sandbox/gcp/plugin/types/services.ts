@@ -1,6 +1,7 @@
 import type { Json } from "../../../cloud/json";
 import { isUnknown } from "../../../plugins/values";
-import type { Account, Bucket } from "../../kinds/account";
+import type { Account } from "../../kinds/account";
+import type { Bucket } from "../../kinds/bucket";
 import type { TpuNode } from "../../kinds/tpu";
 import { nameOf } from "../../paths";
 import { bridged, type BridgedType } from "../schema";
