@@ -21,7 +21,7 @@ export interface SandboxOptions {
   /** Holds the state and the simulated clouds. Nothing is written outside it. */
   dir: string;
   command: readonly string[];
-  /** The stack config for the project in a folder, before the clouds' own settings are supplied. */
+  /** The stack config for the project in a folder. */
   configFor(folder: string): Json;
 }
 
@@ -46,14 +46,13 @@ export async function runInSandbox({ dir, command, configFor }: SandboxOptions):
 
   try {
     const env = isolatedEnvironment(process.env, { bin, pulumiHome, state });
-    const supplied: Json = Object.assign({}, ...CLOUDS.map((cloud) => cloud.stackConfig));
     const projects = new ProjectCopies({
       engine,
       env,
       pulumiHome,
       stateFolder: state,
       copiesFolder: scratch,
-      configFor: (folder) => ({ ...supplied, ...configFor(folder) }),
+      configFor,
     });
     for (const cloud of CLOUDS) {
       const endpoint = `http://127.0.0.1:${await portOf(serveEndpoint(world, cloud, token, () => projects.text()))}`;

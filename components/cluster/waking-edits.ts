@@ -1,7 +1,7 @@
 // Why an update must wait until a stopped cluster runs. A machine that a cloud makes, remakes or reboots ends up running.
 import type { ClusterNode } from "../cloud/operations";
+import { nameSome } from "../cloud/wording";
 import { headOf } from "../operations/power-state";
-import { nameSome } from "../operations/power-steps";
 import { formatPath, KEY_PART } from "../spec/findings";
 import { fixedCount, sortedEntries } from "../spec/node-groups";
 import { settingsAlong } from "../spec/schema/lookup";

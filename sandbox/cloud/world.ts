@@ -43,8 +43,6 @@ export interface SimulatedCloud {
   tokenVariable: string;
   /** Further variables for the command. */
   environment: Record<string, string>;
-  /** Stack config that is supplied where it is missing. */
-  stackConfig: Record<string, string>;
   plugins: Plugin[];
   /** Whether the real cloud answers it with no token. */
   isPublic?(url: URL): boolean;
