@@ -30,7 +30,7 @@ export interface Fault {
 const isText = (value: unknown): boolean => typeof value === "string";
 const isCount = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 0;
 
-function isPattern(value: unknown): boolean {
+export function isPattern(value: unknown): boolean {
   try {
     return typeof value === "string" && Boolean(new RegExp(value));
   } catch {
@@ -66,19 +66,19 @@ export function checkFaults(store: Store): void {
   });
 }
 
-function matches(fault: Fault, call: Call): boolean {
+/** `path` is a regular expression here, and a key that is left out picks every call. */
+export function selects({ via, method, path = "" }: Partial<Call>, call: Call): boolean {
   return (
-    fault.times !== 0 &&
-    (fault.via ?? call.via) === call.via &&
-    (fault.method?.toUpperCase() ?? call.method) === call.method &&
-    new RegExp(fault.path, "i").test(call.path)
+    (via ?? call.via) === call.via &&
+    (method?.toUpperCase() ?? call.method) === call.method &&
+    new RegExp(path, "i").test(call.path)
   );
 }
 
 /** The fault that strikes this call, if any. Counts go down in the file, so that they hold across runs. */
 export function takeFault(store: Store, call: Call): Fault | undefined {
   for (const [index, fault] of (store.section<Fault[]>("faults") ?? []).entries()) {
-    if (!matches(fault, call)) continue;
+    if (fault.times === 0 || !selects(fault, call)) continue;
     const count = (change: Partial<Fault>): void =>
       store.setSection("faults", store.section<Fault[]>("faults")?.with(index, { ...fault, ...change }));
     if (fault.skip) {

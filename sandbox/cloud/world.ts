@@ -1,6 +1,8 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Plugin } from "../plugins/provider";
+import { checkDelays, type Delay, secondsFor } from "./delays";
 import { CloudError, DroppedConnection } from "./errors";
 import { type Call, checkFaults, errorOf, takeFault } from "./faults";
 import type { Json } from "./json";
@@ -65,15 +67,19 @@ export class World {
   ) {
     this.store = new Store(path.join(folder, "cloud.json"), (store) => {
       checkFaults(store);
+      checkDelays(store);
       for (const cloud of clouds) cloud.afterLoad?.(store);
     });
   }
 
-  /** Logs a call and runs `work` as one transaction, unless a fault says otherwise. */
+  /** Logs a call and runs `work` as one transaction, after its delay and unless a fault says otherwise. */
   async call<Result>(call: Call, work: (lateFailure?: CloudError) => Result): Promise<Result> {
     const fault = this.store.transact(() => takeFault(this.store, call));
     const effect = fault && (fault.effect ?? "refuse");
-    this.record("requests.jsonl", { ...call, fault: effect });
+    const seconds = secondsFor(this.store.section<Delay[]>("delays") ?? [], call);
+    this.record("requests.jsonl", { ...call, fault: effect, ...(seconds > 0 && { at: Date.now(), seconds }) });
+    // An interrupted command must not have to wait for the timer.
+    if (seconds > 0) await sleep(seconds * 1000, undefined, { ref: false });
     if (fault && effect === "refuse") throw errorOf(fault);
     if (effect === "drop") throw new DroppedConnection();
     if (effect === "hang") return new Promise(() => {});
