@@ -26,7 +26,7 @@ import { keptDisksGroup } from "./kept-disks";
 import { azureNodeIdentity, clientIdOf } from "./node-identity";
 import { declareNodes } from "./nodes";
 import { AzureResourceGroup } from "./resource-group";
-import { clusterGrants, type Grant, type NodeGrant } from "./roles";
+import { type AzureRole, clusterGrants, type Grant, type NodeGrant } from "./roles";
 import { azureSignIn } from "./sign-in";
 import { partsOfVms, singleVms } from "./single-vms";
 import { declareAzureStorage } from "./storage";
@@ -90,7 +90,7 @@ function declareCluster(survey: AzureSurvey, unguarded: BuildContext, declareBoo
   const network = declareNetwork(context, spec, place, subnet, options);
   const storage = declareAzureStorage(context, survey, network.subnetId, options);
 
-  const identityFor = (role: "head" | "workers"): AzureIdentityRef =>
+  const identityFor = (role: AzureRole): AzureIdentityRef =>
     sharedIdentity ?? new AzureIdentity(`${name}-${role}`, { ...place, name: identityName(spec, role) }, options);
   const workerIdentity = identityFor("workers");
   const headIdentity = spec.head && identityFor("head");
@@ -120,7 +120,7 @@ function declareCluster(survey: AzureSurvey, unguarded: BuildContext, declareBoo
   );
 
   const afterCleanup = { ...options, dependsOn: [cleanup] };
-  const grant = (role: "head" | "workers", { principalId }: AzureIdentityRef): AzureGrants =>
+  const grant = (role: AzureRole, { principalId }: AzureIdentityRef): AzureGrants =>
     new AzureGrants(
       `${name}-${role}`,
       {
@@ -154,7 +154,9 @@ function declareCluster(survey: AzureSurvey, unguarded: BuildContext, declareBoo
     publicKey: boot.publicKey,
   });
   const principals = { headPrincipal: headGrants?.principalId, workerPrincipal: workerGrants.principalId };
-  const beforeSetup = [headVm, headGrants, ...network.resources].filter((resource) => resource !== undefined);
+  const beforeSetup = [headVm, headGrants, ...network.resources, ...storage.access].filter(
+    (resource) => resource !== undefined,
+  );
   return {
     outputs: { subscriptionId, resourceGroup, networkId, subnetId, ...principals },
     head,

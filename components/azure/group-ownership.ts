@@ -23,7 +23,7 @@ export async function checkResourceGroup(spec: AzureClusterSpec, options: pulumi
   if (isUnanswered(live)) return;
   const madeByStack = live?.tags?.[STACK_TAG];
   const maker = live?.tags?.[STACK_ID_TAG];
-  // A released stack has left only its name.
+  // Muster 0.1 tagged a group with the stack's name, and not with its id.
   const isThisStacks = maker === undefined ? madeByStack === thisStack() : maker === spec.stackId;
   const refuse = (message: string): never => {
     throw new pulumi.RunError(`azure.resourceGroup: ${name} ${message}`);
@@ -54,7 +54,7 @@ export async function checkResourceGroup(spec: AzureClusterSpec, options: pulumi
           `destroy that stack first. ${LOST_STATE}`,
       );
     }
-    // A released stack that has been renamed looks the same. If it is another stack, the provider refuses to create the group again.
+    // This may be a renamed stack of Muster 0.1. If it is another stack, the provider will refuse to create the group.
     await pulumi.log.warn(
       `azure.resourceGroup: ${name} was made by the stack ${madeByStack ?? "(unknown)"}. Unless this is that stack ` +
         `under a new name, give this cluster a name of its own. ${remedy}`,

@@ -1,4 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
+import { once } from "../cloud/http";
+import { peek } from "../pulumi/peek";
 import { lasting, unlessAbsent } from "./live";
 import type { AzurePlace } from "./place";
 import { azure } from "./sdk";
@@ -28,11 +30,12 @@ export class AzureIdentity extends pulumi.ComponentResource implements AzureIden
       { resourceGroupName, location, tags, resourceName: args.name },
       { parent: this, replaceOnChanges: ["location"], deleteBeforeReplace: true },
     );
-    const current = (key: "principalId" | "clientId"): pulumi.Output<string | undefined> =>
-      pulumi.output(resourceGroupName).apply(async (group) => {
-        const where = { resourceGroupName: group, resourceName: args.name };
-        return (await unlessAbsent(azure.managedidentity.getUserAssignedIdentity(where, { parent: this })))?.[key];
-      });
+    const read = once(async () => {
+      const { value: group = "" } = await peek(resourceGroupName);
+      const where = { resourceGroupName: group, resourceName: args.name };
+      return unlessAbsent(azure.managedidentity.getUserAssignedIdentity(where, { parent: this }));
+    });
+    const current = async (key: "principalId" | "clientId"): Promise<string | undefined> => (await read())?.[key];
     this.identityId = identity.id;
     this.principalId = lasting(identity, identity.principalId, () => current("principalId"));
     this.clientId = lasting(identity, identity.clientId, () => current("clientId"));

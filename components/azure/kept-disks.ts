@@ -36,20 +36,23 @@ async function idToAdopt(
   };
   const diskIn = (resourceGroupName: string): Promise<GetDiskResult | undefined> =>
     unlessAbsent(azure.compute.getDisk({ ...where, resourceGroupName }, options));
-  if (vm.resourceGroup !== where.resourceGroupName && (await diskIn(vm.resourceGroup))) {
+  const [live, besideVm] = await Promise.all([
+    diskIn(where.resourceGroupName),
+    vm.resourceGroup !== where.resourceGroupName && diskIn(vm.resourceGroup),
+  ]);
+  if (besideVm) {
     refuse(
       "was made without keep, and cannot move to the group for kept disks with its data. Remove keep here, add a " +
         "disk of another name that has it, and copy the data over.",
     );
   }
-  const live = await diskIn(where.resourceGroupName);
   if (!live) return undefined;
   if (!carriesClusterTags(spec, live.tags)) refuse("exists and is not this cluster's; give yours another name");
   const [zone] = live.zones ?? [];
   if (live.location !== spec.region || (zone !== vm.zone && !live.sku?.name?.endsWith("_ZRS"))) {
     refuse(`is in ${live.location}, ${zone ? `zone ${zone}` : "no zone"}, and cannot move; keep its node there`);
   }
-  // A node gets only disks that are in the state. Taking back one that is there already changes nothing.
+  // An attached disk is in the state already. A detached one may be too, and then importing it changes nothing.
   return live.managedBy ? undefined : live.id;
 }
 

@@ -1,5 +1,6 @@
 // What Azure holds now, for the decisions that Pulumi's state cannot inform.
 import * as pulumi from "@pulumi/pulumi";
+import { peek } from "../pulumi/peek";
 import type { InputTags } from "../pulumi/spec-inputs";
 import { shortHash } from "../spec/names";
 import { isReservedTag, type Tags } from "../spec/tags";
@@ -25,7 +26,7 @@ export function isUnanswered(result: object | undefined): boolean {
 
 /**
  * An output that lasts as long as its resource. While the provider previews an update, it calls all such outputs
- * unknown, and whatever is made from them would preview as replaced. So a preview asks Azure instead.
+ * unknown, and whatever is made from them would preview as replaced. So such a preview asks Azure instead.
  */
 export function lasting<T>(
   resource: pulumi.CustomResource,
@@ -34,7 +35,9 @@ export function lasting<T>(
 ): pulumi.Output<T> {
   if (!pulumi.runtime.isDryRun()) return output;
   // The id is known unless the resource is being made or replaced.
-  return resource.id.apply(() => pulumi.output(current()).apply((value) => value ?? output)) as pulumi.Output<T>;
+  const isWhole = resource.id.apply(async () => [(await peek(output)).value].flat().every(Boolean));
+  const asked = (): pulumi.Output<unknown> => pulumi.output(current()).apply((value) => value ?? output);
+  return isWhole.apply((whole) => (whole ? output : asked())) as pulumi.Output<T>;
 }
 
 /** Our tags, with those that others have added. Azure replaces all tags on each write, so theirs must be sent too. */

@@ -127,11 +127,15 @@ function declareScaleSet(
   pool: PoolSpec,
   bootData: pulumi.Output<string>,
   placement?: PlacementIds,
+  head?: AzureVm,
 ): AzureScaleSet {
   const args = {
     ...machineArgs(context, pool, name, context.spec.azure.resourceGroup, bootData),
     ...placement,
     name: scaleSetName(context.spec, name),
+    // Ray's workers wait for the head's interface in any case. With its disks too, Pulumi deletes the set and the head
+    // in one round, and not one after the other.
+    bootsAfter: context.spec.ray && head?.parts,
     count: pool.count,
     sizedExternally: pool.sizedBy === "external",
     zones: Array.isArray(pool.zones) ? azureZones(pool).toSorted() : undefined,
@@ -152,7 +156,7 @@ export function declareNodes(
   for (const [name, pool] of sortedEntries(context.spec.pools)) {
     const bootData = context.boot.forWorker(name, headVm?.privateIp);
     if (pool.kind === "scaleSet") {
-      const scaleSet = declareScaleSet(context, name, pool, bootData, placements.get(name));
+      const scaleSet = declareScaleSet(context, name, pool, bootData, placements.get(name), headVm);
       pools[name] = { groupId: scaleSet.scaleSetId, instanceIds: [scaleSet.instanceId] };
       workers[name] = [scaleSet];
       continue;

@@ -28,7 +28,7 @@ export class AzurePlacementGroups extends pulumi.ComponentResource {
         ...place,
         proximityPlacementGroupName: args.name,
         proximityPlacementGroupType: "Standard",
-        // Azure takes a zone only with an intent, and a new intent only while no node runs.
+        // Azure accepts a zone only together with `intent`, a list of sizes, and changes that only while no node runs.
         ...(pinnedZone !== undefined && { zones: [pinnedZone], intent: { vmSizes: [args.size] } }),
       };
       const fixed = { ...options, ignoreChanges: ["intent"], replaceOnChanges: ["location"] };

@@ -12,7 +12,7 @@ import { loginFor, type PulledImage, pulledImages } from "../spec/secrets/images
 import type { ArmClient } from "./api/client";
 import * as lookUps from "./api/secrets";
 import { assignmentName } from "./grants";
-import type { AzureRole, NodeGrant } from "./roles";
+import { type AzureRole, identityId, type NodeGrant } from "./roles";
 
 type RoleName = keyof typeof BUILT_IN_ROLES;
 
@@ -59,7 +59,7 @@ export class AzureReadAccess {
 
   private async forSecret(path: Path, source: string): Promise<NodeGrant[]> {
     const secret = parseVaultSecret(source, this.spec.region);
-    // Only a reference that the preview does not know has got here unparsed.
+    // The checks have refused any other reference that does not parse, so this one is unknown until the update.
     if (!secret) return [{ role: SECRET_ROLE, scope: source }];
     const vault = await lookUps.findVault(this.arm, secret);
     const vaultId = vault === lookUps.HIDDEN || !vault ? secret.vaultId : vault.id;
@@ -139,11 +139,8 @@ export class AzureReadAccess {
 
   private identityId(role: AzureRole): string {
     const named = this.spec.identity.existing ?? `${this.spec.azure.resourceGroup}/${identityName(this.spec, role)}`;
-    const [group = "", name] = named.split("/");
-    const inGroup = groupId(this.spec.azure.subscriptionId ?? "", group);
-    return named.startsWith("/")
-      ? named
-      : `${inGroup}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/${name}`;
+    const [group = "", name = ""] = named.split("/");
+    return named.startsWith("/") ? named : identityId(groupId(this.spec.azure.subscriptionId ?? "", group), name);
   }
 
   async holdersOf(path: Path, role: RoleName, scope: string, roles: AzureRole[]): Promise<AzureRole[]> {

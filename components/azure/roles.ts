@@ -24,6 +24,10 @@ export interface ClusterGrants {
   workers: Grant[];
 }
 
+export function identityId(resourceGroupId: string, name: string): string {
+  return `${resourceGroupId}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/${name}`;
+}
+
 /** What Ray's autoscaler needs in order to launch and delete workers, and nothing in a cluster of fixed size. */
 function autoscalerGrants(spec: AzureClusterSpec, group: string): Grant[] {
   const pools = elasticPools(spec).map(([, pool]) => pool);
@@ -36,11 +40,10 @@ function autoscalerGrants(spec: AzureClusterSpec, group: string): Grant[] {
       ? [{ scope: image.replace(/(\/images\/[^/]+)\/versions\/[^/]+$/i, "$1"), source: image }]
       : [],
   );
-  const workerIdentity = `${group}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/${identityName(spec, "workers")}`;
   return [
     // On a subnet or a security group, this role may join it and may not change it.
     ...[group, ...outsideGroup].map((scope) => ({ role: "Virtual Machine Contributor", scope })),
-    { role: "Managed Identity Operator", scope: workerIdentity },
+    { role: "Managed Identity Operator", scope: identityId(group, identityName(spec, "workers")) },
     // Virtual Machine Contributor may not read an image, even one in its own group.
     ...ownImages.map((image) => ({ role: "Reader", ...image })),
     // No narrower built-in role may create public addresses.

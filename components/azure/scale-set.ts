@@ -16,6 +16,8 @@ export interface AzureScaleSetArgs extends machine.AzureMachineArgs {
   fabric?: boolean;
   /** Default: none. */
   disks?: machine.AzureDataDisk[];
+  /** What the set waits for, where `dependsOn` would hold up this component too. Default: none. */
+  bootsAfter?: pulumi.Resource[];
 }
 
 /** Identical Linux VMs in a uniform scale set, which is one resource at any size. Its name has up to 57 characters. */
@@ -99,8 +101,7 @@ export class AzureScaleSet extends pulumi.ComponentResource {
         },
       },
       {
-        parent: this,
-        dependsOn: opts?.dependsOn,
+        ...pulumi.mergeOptions({ parent: this, dependsOn: opts?.dependsOn }, { dependsOn: args.bootsAfter }),
         deleteBeforeReplace: true,
         replaceOnChanges: [
           "zones",

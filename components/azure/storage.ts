@@ -7,7 +7,7 @@ import type { BuildContext } from "../pulumi/builder";
 import { AccessReview } from "../pulumi/read-access";
 import {
   declareStorage,
-  type MountedStorage,
+  type DeclaredStorage,
   refuseStorage,
   type SurveyedStorage,
   surveyStorage,
@@ -126,7 +126,7 @@ export function declareAzureStorage(
   }: { spec: AzureClusterSpec; storage: AzureStorage[]; sharedIdentity?: AzureIdentityRef },
   subnetId: pulumi.Input<string>,
   options: pulumi.ComponentResourceOptions,
-): { mounts: MountedStorage[]; grants: NodeGrant[]; resources: pulumi.Resource[] } {
+): DeclaredStorage<NodeGrant> {
   const { name, parent, inputs } = context;
   const mounts = declareStorage(context, spec, storage, ({ kind }) => ({
     signIn: azureSignIn(parent),
@@ -142,10 +142,11 @@ export function declareAzureStorage(
   const resources: pulumi.Resource[] = mounts.flatMap(({ resource }) => resource ?? []);
   // Nobody else could have granted a role on a container that is only now made.
   const onOwn = grants.filter(({ source }) => source === undefined);
+  const access: pulumi.Resource[] = [];
   if (sharedIdentity && spec.identity.grants && onOwn.length > 0) {
     const { principalId } = sharedIdentity;
     const args = { principalId, grants: onOwn, description: stackDescription(spec) };
-    resources.push(new AzureGrants(`${name}-storage`, args, options));
+    access.push(new AzureGrants(`${name}-storage`, args, options));
   }
-  return { mounts, grants, resources };
+  return { mounts, grants, resources, access };
 }

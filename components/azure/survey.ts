@@ -1,8 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { Arrival } from "../cloud/cleanup-state";
 import { isKnown, lookUp } from "../cloud/facts";
 import { withWorkersSpared } from "../preflight/namesakes";
-import type { BuildContext } from "../pulumi/builder";
+import type { BuildContext, CloudSurvey } from "../pulumi/builder";
+import { inBackground, SURVEY_OPTIONS } from "../pulumi/look-ups";
 import { refuseNamesakes } from "../pulumi/namesakes";
 import { preflight } from "../pulumi/preflight";
 import { AccessReview } from "../pulumi/read-access";
@@ -25,7 +25,7 @@ import { type AzureStorage, surveyAzureStorage } from "./storage";
 import { chooseSubscription } from "./subscription";
 
 /** What is settled, and known of Azure, before anything is declared. */
-export interface AzureSurvey {
+export interface AzureSurvey extends CloudSurvey {
   spec: AzureClusterSpec;
   fit: AzureFit;
   subscriptionId: string;
@@ -37,7 +37,6 @@ export interface AzureSurvey {
   storage: AzureStorage[];
   /** The names of the declared disks that a person has tagged to keep. */
   rescuedDisks: string[];
-  arrival: Arrival;
   /** On the secrets and the registries. */
   readGrants: NodeGrant[];
 }
@@ -45,27 +44,36 @@ export interface AzureSurvey {
 export async function surveyAzure(given: AzureClusterSpec, context: BuildContext): Promise<AzureSurvey> {
   const { name, parent, inputs } = context;
   const { id: subscriptionId, provider } = await chooseSubscription(name, given.azure.subscriptionId, parent);
-  const session = new AzureSession(await azureSignIn(parent).settings, { reuseReads: true });
+  const session = new AzureSession(await azureSignIn(parent).settings, SURVEY_OPTIONS);
   const wanted = { ...given, azure: { ...given.azure, subscriptionId } };
   const options = { parent, provider };
+  const arm = session.client(subscriptionId);
+  const review = new AccessReview();
+
+  context.onLocated?.(wanted, session);
+  const factsOfWanted = inBackground(session.facts(wanted));
+  const grantsToRead = inBackground(new AzureReadAccess(wanted, arm, inputs, review).grants());
+  const existing = inBackground(
+    Promise.all([
+      existingSubnet(wanted, subscriptionId, inputs, options),
+      existingIdentity(wanted, subscriptionId, inputs, options),
+      checkResourceGroup(wanted, options),
+      checkNetworkRegion(wanted, options),
+    ]),
+  );
   const home = groupId(subscriptionId, wanted.azure.resourceGroup);
-  const occupants = await lookUp("Reader on the group", () => readOccupants(session.client(subscriptionId), home));
+  const occupants = await lookUp("Reader on the group", () => readOccupants(arm, home));
   // First, since it names the cause of what the other checks would find.
   const arrival = await refuseNamesakes(wanted, occupants, partsOfVms(wanted), context);
-  const [{ spec: settled, facts }, subnet, sharedIdentity] = await Promise.all([
-    preflight(wanted, session, context),
-    existingSubnet(wanted, subscriptionId, inputs, options),
-    existingIdentity(wanted, subscriptionId, inputs, options),
-    checkResourceGroup(wanted, options),
-    checkNetworkRegion(wanted, options),
-  ]);
+  const [subnet, sharedIdentity] = await existing;
+  const { spec: settled, facts } = await preflight(wanted, factsOfWanted, session, context);
   const spec = isKnown(occupants) ? withWorkersSpared(settled, occupants) : settled;
+
   // A disk's default type may follow from the size that was chosen, and its zone from a stock-out.
+  const rescued = inBackground(findRescuedDisks(spec, options));
+  const stored = inBackground(surveyAzureStorage(spec, subscriptionId, session, context));
   const kept = await findKeptDisks(spec, options);
-  const rescuedDisks = await findRescuedDisks(spec, options);
-  const storage = await surveyAzureStorage(spec, subscriptionId, session, context);
-  const review = new AccessReview();
-  const readGrants = await new AzureReadAccess(spec, session.client(subscriptionId), inputs, review).grants();
+  const [rescuedDisks, storage, readGrants] = [await rescued, await stored, await grantsToRead];
   await review.conclude(spec, context);
   return {
     spec,

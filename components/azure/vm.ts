@@ -35,7 +35,7 @@ export interface AzureVmArgs extends machine.AzureMachineArgs {
   disks?: AzureVmDisk[];
 }
 
-/** Tells a mark to keep that the spec may take off again from one that a person has set. */
+/** Says that the spec set the keep tag, and so may remove it. A keep tag that a person set has none. */
 const KEPT_BY_TAG = "muster-kept-by";
 const KEPT_BY_SPEC = { [KEEP_TAG]: "true", [KEPT_BY_TAG]: "spec" };
 
@@ -70,6 +70,8 @@ export class AzureVm extends pulumi.ComponentResource {
   readonly privateIp: pulumi.Output<string>;
   readonly podIps: pulumi.Output<string[]>;
   readonly publicIp?: pulumi.Output<string>;
+  /** All that the machine itself waits for. */
+  readonly parts: pulumi.Resource[];
   private readonly childOptions: pulumi.CustomResourceOptions;
 
   constructor(name: string, args: AzureVmArgs, opts?: pulumi.ComponentResourceOptions) {
@@ -78,9 +80,11 @@ export class AzureVm extends pulumi.ComponentResource {
     const { resourceGroupName, location, dedicatedHost } = args;
     const address = args.publicIp ? this.publicAddress(name, args) : undefined;
     const nic = this.networkInterface(name, args, address);
-    // One at a time: of two that are replaced at once, the engine has only the first wait for the VM to go.
+    // Each disk waits for the one before. If two were replaced at once, only the first would wait for the VM's deletion.
     const disks: Disk[] = [];
     for (const disk of args.disks ?? []) disks.push(this.dataDisk(name, args, disk, [nic, ...disks]));
+    const osDiskSize = this.osDiskSize(name, args, nic);
+    this.parts = [nic, ...disks, ...(osDiskSize ? [osDiskSize] : [])];
     const lookUp = <T>(get: (group: string) => Promise<T>): pulumi.Output<T | undefined> =>
       pulumi.output(resourceGroupName).apply((group) => unlessAbsent(get(group)));
     const live = lookUp((group) =>
@@ -135,7 +139,7 @@ export class AzureVm extends pulumi.ComponentResource {
         ...machine.spotSettings(args),
       },
       pulumi.mergeOptions(this.childOptions, {
-        dependsOn: this.osDiskSize(name, args, nic),
+        dependsOn: osDiskSize,
         replaceOnChanges: [
           ...machine.IMMUTABLE_IN_PROFILE,
           machine.LOGIN_KEY,
@@ -257,7 +261,7 @@ export function isKeptByHand(tags: Tags | null | undefined): boolean {
   return isMarkedToKeep(lowerKeys(tags)) && !tags?.[KEPT_BY_TAG];
 }
 
-/** Ray's tags describe the machine alone. */
+/** For a VM's interface, address and disks, which do not get Ray's tags. */
 function placeOfParts({ resourceGroupName, location, tags = {} }: AzureVmArgs): {
   resourceGroupName: pulumi.Input<string>;
   location: string;

@@ -15,7 +15,7 @@ import { watchBoot } from "./boot-watch";
 import { Cost } from "./cost";
 import { eachOutput, outputValues } from "./outputs";
 import { Plan } from "./plan";
-import { guardPower } from "./power-guard";
+import { guardPower, startPowerLookUp } from "./power-guard";
 import type { ClusterSpecArgs } from "./spec-args";
 
 export interface ClusterArgs {
@@ -70,15 +70,23 @@ export class Cluster extends pulumi.ComponentResource {
     const ownId = new StackId(name, asChild);
     const stackId = accepted.spec.stackId ?? (await ownId.text());
     const reload = (fallback: Tree): ClusterSpec => ({ ...given.reload(fallback), stackId });
-    const context = { ...given, dependsOn: [ownId], takesOver: accepted.spec.stackId !== undefined, reload };
+    const takesOver = accepted.spec.stackId !== undefined;
+    let runs: Promise<boolean> | undefined;
+    const context: BuildContext = {
+      ...given,
+      dependsOn: [ownId],
+      takesOver,
+      reload,
+      onLocated: (located, session) => void (runs = startPowerLookUp(located, session)),
+    };
     const builder = builderFor(accepted.spec);
     const survey = await builder.survey({ ...accepted.spec, stackId }, context);
 
     const { spec } = survey;
     await refuseStaleSshAgent(spec);
     const intents = builder.intents(survey, context);
-    await guardPower(spec, intents.signIn, this);
-    transformLast(this, recordIntents(spec, intents, accepted.spec.stackId !== undefined));
+    await guardPower(survey, runs, intents.signIn, this);
+    transformLast(this, recordIntents(spec, intents, takesOver));
     const cost = new Cost(name, { spec, signIn: intents.signIn }, asChild);
     let boot: ClusterBoot | undefined;
     const cluster = builder.declare(

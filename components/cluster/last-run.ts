@@ -1,4 +1,4 @@
-// What the stack holds of a cluster. A program cannot read its own state, so this asks as a person would.
+// What the stack holds of a cluster. A program cannot read its own state, so this runs the Pulumi CLI.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import type * as pulumi from "@pulumi/pulumi";
@@ -30,7 +30,7 @@ async function ask<Answer>(...command: string[]): Promise<Answer> {
   return JSON.parse(stdout, revealSecret) as Answer;
 }
 
-/** A run that was refused changed nothing, and so says nothing. */
+/** A run that failed before it changed anything does not count. */
 function hasEndedWell(history: History): boolean {
   const last = history?.find(({ kind, result, resourceChanges = {} }) => {
     const hasChanged = Object.keys(resourceChanges).some((step) => !["same", "read", "refresh"].includes(step));

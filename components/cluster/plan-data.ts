@@ -8,7 +8,7 @@ import { listAt } from "../spec/tree";
 import type { Cloud, ClusterSpec, PoolSpec } from "../spec/types";
 import { flatSettings } from "./plan-settings";
 
-export const PLAN_VERSION = 1;
+const PLAN_VERSION = 1;
 
 /** A value, and the spec key that gives it. */
 export interface Setting {

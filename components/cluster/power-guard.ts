@@ -5,12 +5,15 @@ import type { Problem } from "../cloud/error-classes";
 import { CloudError } from "../cloud/errors";
 import { once } from "../cloud/http";
 import type { ClusterNode } from "../cloud/operations";
+import type { CloudSession } from "../cloud/session";
 import { isStopped } from "../cloud/stopped";
 import { openSession } from "../clouds";
 import { ownNodes } from "../operations/own-nodes";
 import { CLOSED_HEAD, headOf, headProblem } from "../operations/power-state";
 import { recordOf } from "../operations/record";
+import type { CloudSurvey } from "../pulumi/builder";
 import { transformLast } from "../pulumi/intent";
+import { inBackground } from "../pulumi/look-ups";
 import { onceConstructed } from "../pulumi/ordering";
 import { peek } from "../pulumi/peek";
 import type { SignIn } from "../pulumi/sign-in";
@@ -24,7 +27,7 @@ import { objectionWhileStopped } from "./waking-edits";
 type Command = pulumi.ResourceTransformationArgs;
 
 /** Lists the nodes only where a quick look does not find the cluster running. Undefined too if it may not look. */
-type Lookout = () => Promise<ClusterNode[] | undefined>;
+type Lookout = (runs?: Promise<boolean>) => Promise<ClusterNode[] | undefined>;
 
 /** Longer than a first boot takes, and shorter than the provider goes on dialling. */
 const SLOW_MS = 180_000;
@@ -35,15 +38,25 @@ function refuse(cause: string): never {
   throw new pulumi.RunError(`The cluster is stopped, and ${cause}. Run \`muster start\` first.`);
 }
 
+/** A quick look at the head, or else at each fixed pool. */
+async function allSeemToRun(spec: ClusterSpec, session: CloudSession): Promise<boolean> {
+  const { power } = session.operations(recordOf(spec));
+  const fixed = Object.entries(spec.pools).flatMap(([name, pool]) => (fixedCount(pool) > 0 ? name : []));
+  const runs = await Promise.all((spec.head ? [null] : fixed).map((pool) => power.seemsToRun(pool)));
+  return runs.length > 0 && runs.every(Boolean);
+}
+
+/** For `guardPower`. It needs only the cluster's place, and so can run beside the survey. */
+export function startPowerLookUp(spec: ClusterSpec, session: CloudSession): Promise<boolean> | undefined {
+  return isGke(spec) ? undefined : inBackground(allSeemToRun(spec, session));
+}
+
 async function lookoutFor(spec: ClusterSpec, signIn: SignIn): Promise<Lookout> {
   const record = { ...recordOf(spec), stackId: spec.stackId, rayClusterName: spec.rayName };
-  const cloud = openSession(spec.cloud, { [spec.cloud]: await signIn.settings }).operations(record);
-  const fixed = Object.entries(spec.pools).flatMap(([name, pool]) => (fixedCount(pool) > 0 ? name : []));
-  const sampled = spec.head ? [null] : fixed;
-  return async () => {
+  const session = openSession(spec.cloud, { [spec.cloud]: await signIn.settings });
+  return async (runs = allSeemToRun(spec, session)) => {
     try {
-      const runs = await Promise.all(sampled.map((pool) => cloud.power.seemsToRun(pool)));
-      return runs.length > 0 && runs.every(Boolean) ? undefined : ownNodes(await cloud.listNodes(), record, "unmarked");
+      return (await runs) ? undefined : ownNodes(await session.operations(record).listNodes(), record, "unmarked");
     } catch (error) {
       // The survey has warned of what cannot be read.
       if (error instanceof CloudError) return undefined;
@@ -66,7 +79,7 @@ async function wouldRun({ name, props, opts }: Command, last: LastRun): Promise<
 
 /** The provider's own error comes last and names no cause, and by then the engine has ended the program. */
 function warnIfSlow({ name, props, opts, resource }: Command, diagnose: () => Promise<Problem | undefined>): void {
-  // That one waits for the setup, and shows its progress.
+  // The last command is slow by nature, since it waits for the nodes, and it shows its own progress.
   if (pulumi.runtime.isDryRun() || name.endsWith("-ready")) return;
   const earlier = pulumi.output(opts.dependsOn ?? []).apply((all) => pulumi.all([all].flat().map(({ urn }) => urn)));
   pulumi.all([props, earlier]).apply(() => {
@@ -88,10 +101,16 @@ function heldUntil(
 }
 
 /** Call it before the cluster's resources are declared. It refuses, or has each command on the head judged. */
-export async function guardPower(spec: ClusterSpec, signIn: SignIn, cluster: pulumi.Resource): Promise<void> {
+export async function guardPower(
+  { spec, arrival }: CloudSurvey,
+  runs: Promise<boolean> | undefined,
+  signIn: SignIn,
+  cluster: pulumi.Resource,
+): Promise<void> {
   if (isGke(spec)) return;
   const look = await lookoutFor(spec, signIn);
-  const nodes = await look();
+  // The survey would have seen a head, though not the nodes that have resource groups of their own.
+  const nodes = arrival.isVacant && spec.head ? [] : await look(runs);
   const lastRun = once(async () => readLastRun((await peek(cluster.urn)).value ?? ""));
   const wasStopped = nodes !== undefined && isStopped(nodes);
   const objection = wasStopped && objectionWhileStopped(spec, nodes, await lastRun());

@@ -1,23 +1,32 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { ClusterSpecInput } from "../spec";
 
-/** The keys that the schema marks with `takesInput`. A list or a map takes an input for each of its values. */
-type InputKey =
-  | "subnet"
-  | "securityGroup"
-  | "existing"
-  | "scope"
-  | "serviceAccount"
-  | "image"
-  | "headImage"
-  | "workerImage"
-  | "tags"
-  | "resourceGroupTags"
-  | "env"
-  | "secrets"
-  | "initCommand"
-  | `${string}Commands`;
+/** The keys that the schema marks with `takesInput`, which a type cannot read from there. A test compares the two. */
+export const INPUT_KEYS = [
+  "env",
+  "existing",
+  "headImage",
+  "headSetupCommands",
+  "headStartCommands",
+  "image",
+  "initCommand",
+  "initializationCommands",
+  "resourceGroupTags",
+  "scope",
+  "secrets",
+  "securityGroup",
+  "serviceAccount",
+  "setupCommands",
+  "subnet",
+  "tags",
+  "workerImage",
+  "workerSetupCommands",
+  "workerStartCommands",
+] as const;
 
+type InputKey = (typeof INPUT_KEYS)[number];
+
+/** A list or a map takes an input for each of its values. */
 type Inputs<T> = T extends string ? pulumi.Input<string> : { [Key in keyof T]: Inputs<T[Key]> };
 
 type WithInputs<T> = T extends object

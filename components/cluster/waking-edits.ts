@@ -22,7 +22,7 @@ function wakingKeys(spec: ClusterSpec, before: LastRun["settings"]): string[] {
   return Object.keys({ ...before, ...after }).filter((key) => {
     if (before[key] === after[key]) return false;
     const along = settingsAlong(key.match(KEY_PART) ?? []);
-    // A key that comes or goes also stands for what holds it, as a disk's size does for a new disk.
+    // An added or removed key also counts as an edit of its parent: a disk's new size key means a new disk.
     const settings = key in before && key in after ? along.slice(-1) : along;
     const effects = settings.flatMap((each) => kindsUnder(spec, key).map((kind) => effectOf(each, spec.cloud, kind)));
     return effects.some((effect) => !HARMLESS.includes(effect));
@@ -38,7 +38,7 @@ function lacking(spec: ClusterSpec, nodes: ClusterNode[]): string[] {
   return [...(spec.head && !headOf(nodes) ? ["its head"] : []), ...short.map(([name]) => `nodes of the pool ${name}`)];
 }
 
-/** It goes on from "The cluster is stopped, and". */
+/** The end of a sentence that starts "The cluster is stopped, and". */
 export function objectionWhileStopped(spec: ClusterSpec, nodes: ClusterNode[], last?: LastRun): string | undefined {
   if (!last) return "`pulumi stack export --show-secrets` does not give its state, to tell whether this would wake it";
   const [keys, gone] = [wakingKeys(spec, last.settings), lacking(spec, nodes)];

@@ -33,7 +33,7 @@ export interface NodeAccounts {
 }
 
 /** What Ray's autoscaler needs in the project. It lists both kinds of machine, whichever it launches. */
-export function autoscalerRoles(spec: GcpClusterSpec): string[] {
+function autoscalerRoles(spec: GcpClusterSpec): string[] {
   const elastic = elasticPools(spec).map(([, pool]) => pool);
   if (elastic.length === 0) return [];
   const computeRole = elastic.some((pool) => !pool.gcp.tpu) ? "roles/compute.instanceAdmin.v1" : "roles/compute.viewer";
@@ -54,7 +54,7 @@ export function chooseAccounts(spec: GcpClusterSpec, project: string): NodeAccou
   const existing = (node: NodeSpec): string | undefined => node.gcp.serviceAccount ?? identity.existing;
   const pools = Object.values(spec.pools);
   const makesHead = head !== undefined && existing(head) === undefined;
-  // Whoever names the head's account may have no right to touch IAM. As under Ray, workers then run as nobody.
+  // Whoever names the head's account may have no right to touch IAM. As under `ray up`, workers then have no account.
   const touchesIam = makesHead || !head || identity.workerRoles.length > 0;
   const makesWorker =
     touchesIam && identity.existing === undefined && (pools.length === 0 || pools.some((pool) => !existing(pool)));

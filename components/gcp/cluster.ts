@@ -7,11 +7,11 @@ import { forRayWorkers } from "../preflight/namesakes";
 import type { BuildContext, CloudBuilder, CloudCluster, NodeBoot } from "../pulumi/builder";
 import { guardEdits } from "../pulumi/edit-guard";
 import { after } from "../pulumi/ordering";
-import type { GcpClusterSpec } from "../spec";
+import type { GcpClusterSpec, NodeSpec } from "../spec";
 import { interconnectOf } from "../spec/gcp/interconnect";
 import { gcpAccountId, gcpMainZone, gcpTpuZone } from "../spec/gcp/names";
 import { resourceName } from "../spec/names";
-import { nodeGroups, sortedEntries } from "../spec/node-groups";
+import { nodeGroups } from "../spec/node-groups";
 import { chooseAccounts, hasTpus, type NodeGrant, resourceRolesOf } from "./accounts";
 import { autoscalerSettings } from "./autoscaler";
 import { declareCleanup } from "./cleanup";
@@ -20,10 +20,10 @@ import { GcpGrants } from "./grants";
 import { GcpIdentity } from "./identity";
 import { GCP_IDS } from "./intents";
 import { declareInterconnect } from "./interconnect";
-import { GcpNetwork, type GcpSubnet } from "./network";
+import { GcpNetwork, type GcpSubnet, ownNetworkArgs } from "./network";
 import { gcpNodeIdentity } from "./node-identity";
 import { groupTag, nodeTag } from "./node-settings";
-import { declareHead, declarePool, type NodeContext } from "./nodes";
+import { declareNodes, type NodeContext } from "./nodes";
 import { declaredDiskNames } from "./placement";
 import { ambientProject } from "./project";
 import { gcpSignIn } from "./sign-in";
@@ -56,18 +56,23 @@ function firewallArgs({ spec, project, existing }: GcpSurvey, subnet: GcpSubnet)
   };
 }
 
-function declareNetwork({ name, parent, dependsOn }: BuildContext, survey: GcpSurvey): [GcpSubnet, pulumi.Resource[]] {
-  const { spec, project, existing } = survey;
-  const { addressRange, nat } = spec.network;
-  const networkArgs = { name: resourceName(spec, "net", 56), project, region: spec.region, addressRange, nat };
-  const [description, options] = [stackDescription(spec), { parent, dependsOn }];
+interface ClusterNetwork {
+  subnet: GcpSubnet;
+  nat: pulumi.Resource[];
+  firewall: pulumi.Resource[];
+}
+
+function declareNetwork({ name, parent, dependsOn }: BuildContext, survey: GcpSurvey): ClusterNetwork {
+  const { spec, project, existing, keptNetwork } = survey;
+  const options = { parent, dependsOn };
   const subnet =
-    existing ?? new GcpNetwork(`${name}-network`, { ...networkArgs, ...survey.keptNetwork, description }, options);
-  const resources: pulumi.Resource[] = subnet instanceof GcpNetwork ? [subnet] : [];
-  if (spec.gcp.firewall ?? (existing?.hostProject ?? project) === project) {
-    resources.push(new GcpFirewall(`${name}-firewall`, firewallArgs(survey, subnet), options));
-  }
-  return [subnet, resources];
+    existing ?? new GcpNetwork(`${name}-network`, { ...ownNetworkArgs(spec, project), ...keptNetwork }, options);
+  const hasFirewall = spec.gcp.firewall ?? (existing?.hostProject ?? project) === project;
+  return {
+    subnet,
+    nat: subnet instanceof GcpNetwork && subnet.nat ? [subnet.nat] : [],
+    firewall: hasFirewall ? [new GcpFirewall(`${name}-firewall`, firewallArgs(survey, subnet), options)] : [],
+  };
 }
 
 const memberOf = (email: string): string => `serviceAccount:${email}`;
@@ -79,7 +84,7 @@ function declareCluster(survey: GcpSurvey, unguarded: BuildContext, declareBoot:
   const { name, parent, inputs, dependsOn } = build;
   const boot = declareBoot();
   boot.add(gcpFabricAdditions);
-  const [subnet, networking] = declareNetwork(build, survey);
+  const { subnet, nat, firewall } = declareNetwork(build, survey);
   const storage = declareGcpStorage(build, survey, subnet);
   boot.add(() => storageAdditions(storage.mounts));
   const interconnect = interconnectOf(spec, project, subnet.addressRange);
@@ -106,7 +111,8 @@ function declareCluster(survey: GcpSurvey, unguarded: BuildContext, declareBoot:
         roles.filter((grant) => grant.project === project).map(({ role }) => ({ role, member: memberOf(email) })),
       ),
     },
-    [...networking, ...fabrics, ...identities, ...storage.resources],
+    // What Ray's workers use, and so must outlast them. The network and the subnet come with their ids.
+    [...fabrics, ...identities, ...storage.resources],
   );
   const afterCleanup = [cleanup, ...identities];
   boot.add(secretAdditions(spec, inputs, gcpNodeIdentity(inputs, accounts)));
@@ -121,12 +127,15 @@ function declareCluster(survey: GcpSurvey, unguarded: BuildContext, declareBoot:
     return new GcpGrants(`${name}-${role}-grants`, { member: memberOf(email), ...bound }, options);
   });
 
-  const options = { parent, dependsOn: [...afterCleanup, ...fabrics, ...grants] };
-  const context: NodeContext = { ...survey, name, inputs, subnet, accounts, boot, options };
-  const head = interconnect.spec.head && declareHead(context, interconnect.spec.head);
-  const pools = sortedEntries(interconnect.spec.pools).map(
-    ([pool, node]) => [pool, declarePool(context, pool, node, head?.machines)] as const,
-  );
+  const accessOf = (node: NodeSpec): pulumi.Resource[] => [
+    ...firewall,
+    ...(node.publicIp ? [] : nat),
+    ...storage.access,
+    ...grants.filter((_, at) => accounts.own[at]?.email === accounts.emailOf(node)),
+  ];
+  const options = { parent, dependsOn: [...afterCleanup, ...fabrics] };
+  const context: NodeContext = { ...survey, name, inputs, subnet, accounts, boot, accessOf, options };
+  const { head, headResources, pools, workers } = declareNodes(context, interconnect.spec);
   const headEmail = spec.head && accounts.emailOf(spec.head);
   const login = { user: spec.access.user, publicKey: boot.publicKey };
   const { networkId, subnetId } = subnet;
@@ -137,8 +146,8 @@ function declareCluster(survey: GcpSurvey, unguarded: BuildContext, declareBoot:
       headPrincipal: headEmail && principalOf(headEmail),
       workerPrincipal: accounts.worker === undefined ? after(grants, "") : principalOf(accounts.worker),
     },
-    head: head?.machines,
-    pools: Object.fromEntries(pools.map(([pool, { machines }]) => [pool, machines])),
+    head,
+    pools,
     storage: storage.mounts,
     raySetup: {
       subnetRanges: pulumi.output([subnet.addressRange]),
@@ -150,8 +159,8 @@ function declareCluster(survey: GcpSurvey, unguarded: BuildContext, declareBoot:
         accounts,
         login,
       }),
-      beforeSetup: [...networking, ...grants, ...(head?.resources ?? [])],
-      workers: Object.fromEntries(pools.map(([pool, { resources }]) => [pool, resources])),
+      beforeSetup: [...firewall, ...nat, ...storage.access, ...grants, ...headResources],
+      workers,
     },
   };
 }

@@ -55,6 +55,7 @@ export class GcpInstanceGroup extends pulumi.ComponentResource {
   readonly instanceId: pulumi.Output<string>;
   /** The path of the group's manager. */
   readonly groupId: pulumi.Output<string>;
+  readonly template: pulumi.Resource;
 
   constructor(name: string, args: GcpInstanceGroupArgs, opts?: pulumi.ComponentResourceOptions) {
     super("muster:index:GcpInstanceGroup", name, {}, opts);
@@ -68,7 +69,7 @@ export class GcpInstanceGroup extends pulumi.ComponentResource {
         this,
       );
     }
-    // One request brings all its nodes, and they get nothing but what the template holds.
+    // A flex-start group gets all its nodes from one request, and they take their settings from the template alone.
     const isFlexStart = machine.provisioningModel === "FLEX_START";
     if (isFlexStart && (zones.length > 1 || args.sizedExternally)) {
       throw new pulumi.ResourceError(
@@ -121,7 +122,7 @@ export class GcpInstanceGroup extends pulumi.ComponentResource {
       maxUnavailableFixed: zones.length,
     };
     const groupOptions = {
-      ...options,
+      ...pulumi.mergeOptions(options, { dependsOn: args.bootsAfter }),
       replaceOnChanges: ["description"],
       deleteBeforeReplace: true,
       ignoreChanges: args.sizedExternally || args.hasStoppedNodes ? ["targetSize"] : [],
@@ -138,6 +139,7 @@ export class GcpInstanceGroup extends pulumi.ComponentResource {
       zones.length > 1
         ? new (compute().RegionInstanceGroupManager)(name, { ...group, ...regional }, groupOptions)
         : new (compute().InstanceGroupManager)(name, { ...group, zone, updatePolicy }, groupOptions);
+    this.template = template;
     this.groupId = after([manager], path);
     this.instanceId = manager.instanceGroupManagerId.apply(String);
     if (isFlexStart && args.count > 0) {
@@ -153,7 +155,7 @@ function takesRepairs({ provisioningModel, size, extraInterfaces }: GcpMachine):
   return !provisioningModel && !(gcpFabricOf(size) && extraInterfaces?.length);
 }
 
-/** Changes with whatever running nodes cannot take on. A group that someone else sizes goes only with its subnet. */
+/** Changes with whatever running nodes cannot take on. If someone else sizes the group, only a new subnet counts. */
 function describeNodes(args: GcpInstanceGroupArgs, existingDescription: string | undefined): pulumi.Output<string> {
   const { machine, madeFor } = args;
   const place = pulumi.interpolate`Nodes in ${args.subnetId}`;

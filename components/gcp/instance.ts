@@ -171,7 +171,7 @@ export class GcpInstance extends pulumi.ComponentResource {
         allowStoppingForUpdate: true,
       },
       {
-        ...options,
+        ...pulumi.mergeOptions(options, { dependsOn: args.bootsAfter }),
         ignoreChanges: [...falseChanges, ...labelPaths([...(args.rewrittenLabels ?? []), ...lateLabels])],
         replaceOnChanges: [
           `metadata["${MADE_FROM}"]`,
@@ -206,7 +206,7 @@ function splitLabels({ labels, machineLabels, fixedLabels }: GcpInstanceArgs): [
   const [fixed, editable]: [InputTags, InputTags] = [{}, {}];
   for (const [key, value] of Object.entries({ ...labels, ...machineLabels })) {
     ((fixedLabels?.includes(key) ?? true) ? fixed : editable)[key] = value;
-    // A machine is made with the stack's mark, and one that was made without gains it.
+    // The stack's mark is in both: a new machine has it from the start, and an older one gets it afterwards.
     if (key === STACK_ID_TAG) editable[key] = value;
   }
   return [fixed, editable];

@@ -4,13 +4,14 @@ import { CloudError } from "../cloud/errors";
 import { lastSegment, resourcePath } from "../cloud/ids";
 import { carriesClusterTags, isRayWorker, stackIdIn } from "../cloud/ownership";
 import type { BuildContext } from "../pulumi/builder";
+import { refuseIfAny } from "../pulumi/preflight";
 import type { GcpClusterSpec } from "../spec";
 import { formatPath } from "../spec/findings";
 import { type Interconnect, interconnectOf } from "../spec/gcp/interconnect";
-import { resourceName } from "../spec/names";
 import { canHaveNodes, type NodeGroup, nodeGroups } from "../spec/node-groups";
 import { clusterTags } from "../spec/tags";
 import type { GcpSession } from "./api";
+import { ownNetworkArgs } from "./network";
 import { gcpSession } from "./sign-in";
 
 const WORKERS_SHOWN = 5;
@@ -59,7 +60,7 @@ async function lackingQuota({ session: { client }, project, interconnect }: Scop
   const exists = (isIt: (name: string) => boolean): boolean => existing.some(({ name }) => isIt(name));
   const toMake = networks.filter((network) => !exists((name) => name === network.name));
   if (toMake.length === 0) return [];
-  const ownPrefix = resourceName(spec, "net", 56);
+  const ownPrefix = ownNetworkArgs(spec, project).name;
   const own = Number(spec.network.subnet === undefined && !exists((name) => name.startsWith(ownPrefix)));
   const needs: Record<string, number> = {
     NETWORKS: own + toMake.length,
@@ -105,7 +106,5 @@ export async function surveyInterconnect(
   // The program may be about to make what is missing.
   const doubtful = [...(hasPrerequisites ? missing : []), ...(asked.preflight === "enforce" ? [] : lacking)];
   for (const warning of doubtful) await pulumi.log.warn(warning, parent);
-  const errors = [...missing, ...lacking, ...held].filter((line) => !doubtful.includes(line));
-  if (errors.length > 0)
-    throw new pulumi.RunError(["The cloud cannot give the cluster as it is:", ...errors].join("\n  "));
+  refuseIfAny([...missing, ...lacking, ...held].filter((line) => !doubtful.includes(line)));
 }

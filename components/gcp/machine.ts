@@ -95,6 +95,8 @@ export interface GcpNodeArgs {
   startupScript?: pulumi.Input<string>;
   /** A value that nodes take in only when they are made, such as a head's address. A new value makes new nodes. */
   madeFor?: pulumi.Input<string>;
+  /** What the machines wait for. Unlike `dependsOn`, it does not hold up their addresses, disks or template. */
+  bootsAfter?: pulumi.Input<pulumi.Resource[]>;
 }
 
 export interface Scheduling {
@@ -115,7 +117,7 @@ export interface ReservationAffinity {
 
 export const hasBuiltInSsds = ({ size }: GcpMachine): boolean => gcpSizeFacts(size).hasBuiltInSsds;
 
-/** What of its size a machine can never change: all of it with built-in SSDs, and the series with built-in GPUs. */
+/** The part of a size that a machine cannot change: the whole size if it has built-in SSDs, the series if built-in GPUs. */
 function fixedPartOfSize({ size }: GcpMachine): string | undefined {
   const facts = gcpSizeFacts(size);
   if (facts.hasBuiltInSsds) return size;
@@ -165,8 +167,8 @@ export function originOf(machine: GcpMachine): pulumi.Output<string> {
   return pulumi.output({ image, revision }).apply((known) => madeFrom({ ...machine, ...known }));
 }
 
-/** Only the Spot model can delete an evicted node or limit its time, so the older one serves only where nodes just stop. */
-export function usesOlderPreemption({ spot, preemptible, onEviction, maxRunSeconds }: GcpMachine): boolean {
+/** A preemptible VM, the older kind of spot, can only stop when evicted. To delete it or limit its time needs Spot. */
+function usesOlderPreemption({ spot, preemptible, onEviction, maxRunSeconds }: GcpMachine): boolean {
   return Boolean(spot && preemptible && onEviction === "stop" && !maxRunSeconds);
 }
 
@@ -247,7 +249,7 @@ export function metadataOf(
     .output(login.publicKey)
     .apply((key) => [`${login.user}:${key.trim()}`, ...others, own["ssh-keys"]?.trim()].filter(Boolean).join("\n"));
   return {
-    // Left unset, the project decides, and with OS Login on a node ignores the keys below.
+    // If this is unset, the project may turn OS Login on, and the node would then ignore the keys below.
     "enable-oslogin": "FALSE",
     ...own,
     "block-project-ssh-keys": "TRUE",

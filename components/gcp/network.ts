@@ -1,6 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
+import { stackDescription } from "../cloud/ownership";
 import { after } from "../pulumi/ordering";
-import { fitName, shortHash } from "../spec/names";
+import type { GcpClusterSpec } from "../spec";
+import { fitName, resourceName, shortHash } from "../spec/names";
 import { compute } from "./sdk";
 
 /** Where nodes go: a `GcpNetwork`, or a subnet that exists. */
@@ -26,16 +28,22 @@ export interface GcpNetworkArgs {
   takeBack?: boolean;
 }
 
+export function ownNetworkArgs(spec: GcpClusterSpec, project: string): GcpNetworkArgs {
+  const { addressRange, nat } = spec.network;
+  const name = resourceName(spec, "net", 56);
+  return { name, project, region: spec.region, addressRange, nat, description: stackDescription(spec) };
+}
+
 /**
- * A subnet in use cannot go, and one that overlaps it cannot come. So a new range means a new network under a new name,
- * and the old one goes once the nodes have moved.
+ * A subnet in use cannot be deleted, and one that overlaps it cannot be made. So a new range means a new network under
+ * a new name, and the old one goes once the nodes have moved.
  */
-export function networkName({
-  name,
-  region,
-  addressRange,
-}: Pick<GcpNetworkArgs, "name" | "region" | "addressRange">): string {
+function networkName({ name, region, addressRange }: GcpNetworkArgs): string {
   return `${fitName(name, 56)}-${shortHash(`${region} ${addressRange}`)}`;
+}
+
+export function networkPath(args: GcpNetworkArgs): string {
+  return `projects/${args.project}/global/networks/${networkName(args)}`;
 }
 
 /** A VPC with one subnet. It admits nothing until a `GcpFirewall` says so. */
@@ -43,12 +51,14 @@ export class GcpNetwork extends pulumi.ComponentResource implements GcpSubnet {
   readonly networkId: pulumi.Output<string>;
   readonly subnetId: pulumi.Output<string>;
   readonly addressRange: string;
+  /** Present with `nat`. A node with no public address has no way out until this exists. */
+  readonly nat?: pulumi.Resource;
 
   constructor(name: string, args: GcpNetworkArgs, opts?: pulumi.ComponentResourceOptions) {
     super("muster:index:GcpNetwork", name, {}, opts);
     const { project, region, addressRange, description } = args;
     const physicalName = networkName(args);
-    const path = `projects/${project}/global/networks/${physicalName}`;
+    const path = networkPath(args);
     const sideBySide = { parent: this, deleteBeforeReplace: false };
     const describedOnce = { ...sideBySide, ignoreChanges: ["description"] };
 
@@ -69,7 +79,7 @@ export class GcpNetwork extends pulumi.ComponentResource implements GcpSubnet {
 
     if (args.nat) {
       const router = new (compute().Router)(name, { ...place, description, network: this.networkId }, sideBySide);
-      new (compute().RouterNat)(
+      this.nat = new (compute().RouterNat)(
         name,
         {
           ...place,

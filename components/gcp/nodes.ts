@@ -1,10 +1,11 @@
 // Declares a cluster's head and its pools.
 import * as pulumi from "@pulumi/pulumi";
 import { peopleLines } from "../boot/logins";
-import type { BuildContext, HeadMachine, NodeBoot, PoolMachines } from "../pulumi/builder";
+import type { BuildContext, CloudCluster, HeadMachine, NodeBoot, PoolMachines, RaySetup } from "../pulumi/builder";
 import type { InputTags } from "../pulumi/spec-inputs";
 import type { GcpClusterSpec, HeadSpec, NodeSpec, PoolSpec } from "../spec";
 import { gcpGroupName, gcpHeadName, gcpMainZone, gcpZones } from "../spec/gcp/names";
+import { sortedEntries } from "../spec/node-groups";
 import {
   DEFAULTS_TAG,
   editionTags,
@@ -30,12 +31,23 @@ export interface NodeContext extends Pick<BuildContext, "name" | "inputs"> {
   accounts: NodeAccounts;
   boot: NodeBoot;
   stoppedPools?: string[];
+  /** The firewall rules, the NAT and the grants that a node of this kind uses. */
+  accessOf(node: NodeSpec): pulumi.Resource[];
   options: pulumi.ComponentResourceOptions;
 }
 
-export interface Declared<Machines> {
+interface Declared<Machines> {
   machines: Machines;
   resources: pulumi.Resource[];
+}
+
+/**
+ * A node of Ray's does nothing until the head is set up, and the set-up waits for all access. So the machine itself
+ * waits only where it may run something of the user's at first boot, which would not be tried again.
+ */
+function neededAtFirstBoot({ spec, accessOf }: NodeContext, node: NodeSpec): pulumi.Resource[] {
+  const runsUsersCode = !spec.ray || Boolean(node.initCommand) || Object.keys(node.gcp.metadata ?? {}).length > 0;
+  return runsUsersCode ? accessOf(node) : [];
 }
 
 const userLabels = ({ spec, inputs }: NodeContext, node: NodeSpec): InputTags =>
@@ -53,6 +65,7 @@ function commonArgs(
     project,
     machine: { ...bound, revision: boot.revised(pool, bound.revision) },
     subnetId: subnet.subnetId,
+    bootsAfter: neededAtFirstBoot(context, node),
     disksDeletedWith: spec.cleanup.enabled ? context.options.parent : undefined,
     login: { user: spec.access.user, publicKey: boot.publicKey, otherKeys: spec.ray ? [] : peopleLines(spec, false) },
     serviceAccount: inputs.bind(accounts.emailOf(node)),
@@ -60,11 +73,27 @@ function commonArgs(
   };
 }
 
-export function declareHead(context: NodeContext, head: HeadSpec): Declared<HeadMachine> {
+/**
+ * Pulumi deletes in rounds, from the end of the longest chain of dependencies, and each round waits for the last. A
+ * single machine that waits for the groups' templates, which take seconds, is deleted in the same round as the groups.
+ */
+function besideGroups(
+  context: NodeContext,
+  node: NodeSpec,
+  templates: Promise<pulumi.Resource[]>,
+): Promise<pulumi.Resource[]> {
+  return templates.then((all) => [...neededAtFirstBoot(context, node), ...all]);
+}
+
+function declareHead(
+  context: NodeContext,
+  head: HeadSpec,
+  templates: Promise<pulumi.Resource[]>,
+): Declared<HeadMachine> {
   const { spec, subnet, options } = context;
   const name = gcpHeadName(spec);
   const rayLabels = spec.ray && rayHeadTags(spec, head.ray.typeName);
-  // It comes and goes by itself, and a disk that others have labelled cannot take a new label.
+  // Muster adds and removes this label later, so it stays off the disks: one that others have labelled takes no change.
   const { [UNMARKED_WORKERS_TAG]: unmarked, ...tags } = head.tags;
   const machineLabels = { ...rayLabels, ...(unmarked && { [UNMARKED_WORKERS_TAG]: unmarked }) };
   const args = {
@@ -91,7 +120,7 @@ export function declareHead(context: NodeContext, head: HeadSpec): Declared<Head
   );
   const instance = new GcpInstance(
     `${context.name}-head`,
-    { ...args, staticPrivateIp: true, machineLabels, fixedLabels },
+    { ...args, staticPrivateIp: true, machineLabels, fixedLabels, bootsAfter: besideGroups(context, head, templates) },
     options,
   );
   const { instanceId, privateIp, publicIp } = instance;
@@ -102,11 +131,12 @@ export function declareHead(context: NodeContext, head: HeadSpec): Declared<Head
   return { machines: { name, instanceId, privateIp, publicIp, proxyCommand }, resources: [instance] };
 }
 
-export function declarePool(
+function declarePool(
   context: NodeContext,
   pool: string,
   node: PoolSpec,
   head: HeadMachine | undefined,
+  templates: Promise<pulumi.Resource[]>,
 ): Declared<PoolMachines> {
   if (node.gcp.tpu) return { machines: {}, resources: [] };
   const { spec, options } = context;
@@ -114,7 +144,7 @@ export function declarePool(
   const args = {
     ...commonArgs(context, node, pool),
     startupScript: context.boot.forWorker(pool, head?.privateIp),
-    // Any other head keeps its address when it is replaced.
+    // Only a TPU head gets a new address when it is replaced, and its workers must then be replaced too.
     madeFor: spec.ray && spec.head?.gcp.tpu ? head?.privateIp : undefined,
   };
 
@@ -146,7 +176,14 @@ export function declarePool(
   const declared = singleMachines(spec, { path: [], pool, node }).map(({ name, zone }, index) => {
     const instance = new GcpInstance(
       `${context.name}-pool-${pool}-${index}`,
-      { ...args, name, zone, machineLabels: rayLabels, fixedLabels },
+      {
+        ...args,
+        name,
+        zone,
+        machineLabels: rayLabels,
+        fixedLabels,
+        bootsAfter: besideGroups(context, node, templates),
+      },
       options,
     );
     const { machineId: id, privateIp, publicIp, podIps } = instance;
@@ -155,4 +192,26 @@ export function declarePool(
   const resources = declared.map(({ instance }) => instance);
   const instanceIds = resources.map(({ instanceId }) => instanceId);
   return { machines: { nodes: declared.map(({ output }) => output), instanceIds }, resources };
+}
+
+export function declareNodes(
+  context: NodeContext,
+  spec: Pick<GcpClusterSpec, "head" | "pools">,
+): Pick<CloudCluster, "head" | "pools"> & Pick<RaySetup, "workers"> & { headResources: pulumi.Resource[] } {
+  // A template holds the head's address, so the groups are declared after the head, and this resolves after both.
+  const templates: Promise<pulumi.Resource[]> = Promise.resolve().then(() =>
+    pools.flatMap(([, { resources }]) =>
+      resources.flatMap((each) => (each instanceof GcpInstanceGroup ? each.template : [])),
+    ),
+  );
+  const head = spec.head && declareHead(context, spec.head, templates);
+  const pools = sortedEntries(spec.pools).map(
+    ([pool, node]) => [pool, declarePool(context, pool, node, head?.machines, templates)] as const,
+  );
+  return {
+    head: head?.machines,
+    headResources: head?.resources ?? [],
+    pools: Object.fromEntries(pools.map(([pool, { machines }]) => [pool, machines])),
+    workers: Object.fromEntries(pools.map(([pool, { resources }]) => [pool, resources])),
+  };
 }

@@ -12,8 +12,14 @@ function refuse(message: string): never {
   throw new pulumi.RunError(`gcp.project: ${message}`);
 }
 
-/** The project that the spec names, else that of the provider. Each resource names it, so the spec's may be another. */
-export async function chooseProject({ gcp }: GcpClusterSpec, parent: pulumi.Resource): Promise<string> {
+export type InProject<Spec> = Spec & { gcp: { project: string } };
+
+/** The spec with its own project, else with the provider's. The two may differ, since each resource names its project. */
+export async function withProject<Spec extends GcpClusterSpec>(
+  spec: Spec,
+  parent: pulumi.Resource,
+): Promise<InProject<Spec>> {
+  const { gcp } = spec;
   const { provider, settings } = gcpSignIn(parent);
   const ofProvider = provider ? (await settings).project : ambientProject();
   if (provider && ofProvider !== undefined && (gcp.project ?? ofProvider) !== ofProvider) {
@@ -26,5 +32,5 @@ export async function chooseProject({ gcp }: GcpClusterSpec, parent: pulumi.Reso
   const unnamed = "the cluster's provider names no project, or one that is not known until the update; set this key";
   const project = gcp.project ?? ofProvider ?? refuse(provider ? unnamed : NO_PROJECT);
   const fault = projectFault(project);
-  return fault ? refuse(fault) : project;
+  return fault ? refuse(fault) : { ...spec, gcp: { ...gcp, project } };
 }

@@ -105,7 +105,7 @@ export class GcpReadAccess {
       source,
       groups: nodeGroups(this.spec),
     };
-    // Only a reference that the preview does not know has got here unparsed.
+    // The checks have refused any other reference that does not parse, so this one is unknown until the update.
     if (!secret) return [this.grantOf(need)];
     const version = `${secret.path}/versions/${secret.version}`;
     const found = await answerOf(this.gcp.get<{ state?: string }>("secretmanager", version));
@@ -184,7 +184,8 @@ export class GcpReadAccess {
       // A bucket's path does not name its project.
       kind === "bucket" ? "hidden" : answerOf(readPolicy(this.gcp, `projects/${segmentAfter(resource, "projects")}`)),
     ]);
-    // A policy does not say who made a grant. A deployer who may not has been given it, and a mere reader cannot tell.
+    // A policy does not say who made a grant. If the caller deploys clusters but may not grant, somebody else did. A
+    // caller who only reads, as in a preview, proves nothing either way.
     const isDeployers = mayGrant || !(await this.isPermitted(`projects/${this.project}`, "compute.instances.create"));
     const all = [...bindingsIn(policy), ...bindingsIn(inProject)];
     const standingOf = (member: string): Standing => {

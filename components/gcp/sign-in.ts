@@ -1,4 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { SURVEY_OPTIONS } from "../pulumi/look-ups";
 import { type SignIn, signInUnder } from "../pulumi/sign-in";
 import { GcpSession } from "./api";
 import { GCP_VARIABLES } from "./api/settings";
@@ -13,7 +14,7 @@ const sessions = new WeakMap<pulumi.Resource, Promise<GcpSession>>();
 export function gcpSession(component: pulumi.Resource, parent?: pulumi.Resource): Promise<GcpSession> {
   const { provider, settings } = gcpSignIn(component);
   if (parent && gcpSignIn(parent).provider === provider) return gcpSession(parent);
-  const session = sessions.get(component) ?? settings.then((known) => new GcpSession(known, { reuseReads: true }));
+  const session = sessions.get(component) ?? settings.then((known) => new GcpSession(known, SURVEY_OPTIONS));
   sessions.set(component, session);
   return session;
 }

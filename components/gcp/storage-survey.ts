@@ -10,7 +10,6 @@ import { AccessReview } from "../pulumi/read-access";
 import { refuseStorage, type SurveyedStorage, surveyStorage, warnOfMissingRole } from "../pulumi/storage";
 import type { GcpClusterSpec } from "../spec";
 import { gcpMainZone, type GcpRole } from "../spec/gcp/names";
-import { resourceName } from "../spec/names";
 import { canHaveNodes, nodeGroups } from "../spec/node-groups";
 import { isOwnShare, storageOf, type StorageSpec } from "../spec/storage";
 import { bucketName, filestoreName } from "../spec/gcp/storage";
@@ -19,7 +18,7 @@ import type { GcpSession } from "./api";
 import { isServiceDisabled } from "./api/disabled-services";
 import { bucketId, networkOf } from "./api/storage";
 import type { ExistingSubnet } from "./existing-subnet";
-import { type GcpNetworkArgs, networkName } from "./network";
+import { type GcpNetworkArgs, networkPath, ownNetworkArgs } from "./network";
 import { GcpReadAccess } from "./read-access";
 
 export interface GcpStorage extends SurveyedStorage {
@@ -75,18 +74,25 @@ function checkNetwork(share: SurveyedStorage, networkId: string | undefined): vo
   );
 }
 
+export function readOwnNetwork(
+  spec: GcpClusterSpec,
+  project: string,
+  session: GcpSession,
+): Promise<Network | undefined> {
+  return session.client.get<Network>("compute", networkPath(ownNetworkArgs(spec, project))).catch((error: unknown) => {
+    if (hasStatus(error, 403, 404) || isServiceDisabled(error)) return undefined;
+    throw error;
+  });
+}
+
 /** A network that has a share to keep stays with it, and the next cluster takes both back. */
 async function surveyOwnNetwork(
   spec: GcpClusterSpec,
   id: string,
-  session: GcpSession,
+  live: Network | undefined,
   shares: () => Promise<LiveStorage[]>,
 ): Promise<GcpStorageSurvey["keptNetwork"]> {
   const wantsKept = storageOf(spec).some((entry) => isOwnShare(entry) && entry.keep);
-  const live = await session.client.get<Network>("compute", id).catch((error: unknown) => {
-    if (hasStatus(error, 403, 404) || isServiceDisabled(error)) return undefined;
-    throw error;
-  });
   const isPeered = live?.peerings?.some(({ name }) => name?.startsWith("filestore-peer-"));
   const ours = (isPeered ? await shares() : []).filter(
     (share) => sameId(networkOf(share), id) && carriesClusterTags(spec, share.tags),
@@ -122,12 +128,7 @@ export async function surveyGcpStorage(
     id === bucketId(lastSegment(id)) ? `gs://${lastSegment(id)}` : undefined;
   const storage: GcpStorage[] = await surveyStorage(spec, { api, idOf, sourceOf }, context);
 
-  const name = networkName({
-    name: resourceName(spec, "net", 56),
-    region: spec.region,
-    addressRange: spec.network.addressRange,
-  });
-  const ownNetwork = `projects/${project}/global/networks/${name}`;
+  const ownNetwork = networkPath(ownNetworkArgs(spec, project));
   const networkId = existing ? (await peek(existing.networkId)).value : ownNetwork;
   for (const entry of storage) {
     if (entry.kind === "bucket") checkBucket(spec, project, entry, context);
@@ -145,6 +146,7 @@ export async function surveyGcpStorage(
     bucket.holders = await access.holdersOnBucket(["storage", key, "existing"], named, id, bucketRoles(bucket)[0]);
   }
   await review.conclude(spec, context);
-  const keptNetwork = existing ? {} : await surveyOwnNetwork(spec, ownNetwork, session, () => api.shares(project));
-  return { storage, keptNetwork };
+  if (existing) return { storage, keptNetwork: {} };
+  const live = await readOwnNetwork(spec, project, session);
+  return { storage, keptNetwork: await surveyOwnNetwork(spec, ownNetwork, live, () => api.shares(project)) };
 }

@@ -3,7 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { lastSegment } from "../cloud/ids";
 import { stackDescription } from "../cloud/ownership";
 import type { BuildContext } from "../pulumi/builder";
-import { declareStorage, type MountedStorage } from "../pulumi/storage";
+import { declareStorage, type DeclaredStorage, type MountedStorage } from "../pulumi/storage";
 import type { GcpClusterSpec } from "../spec";
 import { canonicalRange } from "../spec/addresses";
 import { resourceName, shortHash } from "../spec/names";
@@ -71,7 +71,7 @@ export function declareGcpStorage(
   context: BuildContext,
   survey: GcpSurvey,
   subnet: GcpSubnet,
-): { mounts: MountedStorage[]; grants: NodeGrant[]; resources: pulumi.Resource[] } {
+): DeclaredStorage<NodeGrant> {
   const { name, parent, inputs, dependsOn } = context;
   const { spec, project, storage = [] } = survey;
   const hostProject = survey.existing?.hostProject ?? project;
@@ -83,18 +83,17 @@ export function declareGcpStorage(
   }));
   const own = mounts.filter(({ resource }) => resource);
   const resources = own.flatMap(({ resource }) => resource ?? []);
+  const access: pulumi.Resource[] = [];
   if (spec.gcp.firewall ?? hostProject === project) {
     const shares = own.filter(({ kind }) => kind === "files");
-    resources.push(...shares.map((share) => admitLockCalls(context, survey, share, subnet, hostProject)));
+    access.push(...shares.map((share) => admitLockCalls(context, survey, share, subnet, hostProject)));
   }
   const grants = mounts.flatMap((mount, at) => grantsOn(mount, storage[at]?.holders));
   // Nobody else could have granted a role on a bucket that is only now made.
   const resourceRoles = spec.identity.grants ? grants.filter((grant) => grant.dependsOn) : [];
   for (const email of resourceRoles.length > 0 ? broughtAccounts(spec, project) : []) {
     const member = inputs.derive(email, `serviceAccount:${email}`);
-    resources.push(
-      new GcpGrants(`${name}-storage-${shortHash(email)}`, { member, resourceRoles }, { parent, dependsOn }),
-    );
+    access.push(new GcpGrants(`${name}-storage-${shortHash(email)}`, { member, resourceRoles }, { parent, dependsOn }));
   }
-  return { mounts, grants, resources };
+  return { mounts, grants, resources, access };
 }

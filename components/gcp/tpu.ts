@@ -68,8 +68,7 @@ export class GcpTpu extends pulumi.ComponentResource {
         serviceAccount: email === undefined ? undefined : { email, scopes: scopesOf(machine) },
       },
       {
-        parent: this,
-        dependsOn: opts?.dependsOn,
+        ...pulumi.mergeOptions({ parent: this, dependsOn: opts?.dependsOn }, { dependsOn: args.bootsAfter }),
         deleteBeforeReplace: true,
         ignoreChanges: labelPaths(args.rewrittenLabels),
       },

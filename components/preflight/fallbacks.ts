@@ -34,7 +34,7 @@ export function listsFallbacks({ zones, fallbackSizes, spot, fallbackToOnDemand 
   return (Array.isArray(zones) && zones.length > 1) || fallbackSizes.length > 0 || (spot && !!fallbackToOnDemand);
 }
 
-/** A new `size` asks anew, and a longer list of fallbacks does not. */
+/** Changes with `size`, which ends the fallback, but not when `fallbackSizes` grows. */
 const sizeMark = (node: NodeSpec, size: string): string => shortHash(JSON.stringify([node.size, size]));
 
 export function withFallback(spec: ClusterSpec, node: NodeSpec, { size, zone, onDemand }: Fallback): NodeSpec {
@@ -69,7 +69,7 @@ function recordOf(spec: ClusterSpec, group: NodeGroup, { machines, disks }: Depl
   return holders.map(({ tags }) => tags?.[FALLBACK_TAG]).find(Boolean);
 }
 
-/** Each part lapses by itself, so that a new size leaves the nodes in their zone. */
+/** Size, zone and on-demand are each kept or dropped alone, so that a new size leaves the nodes in their zone. */
 export function rememberedFallbacks(spec: ClusterSpec, { deployed, stock }: CloudFacts): Fallbacks {
   if (!stock || !isKnown(deployed)) return new Map();
   const remembered = (group: NodeGroup): Fallback => {

@@ -1,5 +1,5 @@
-// A choice of size or image is kept in the tags of the nodes that were made with it, under a hash of the question
-// that it answered. So it outlives the stack's state, and lapses when the user asks another question.
+// A choice of size or image is kept in the tags of the nodes that were made with it, with a hash of the settings
+// that it was chosen for. So it outlives the stack's state, and is made again when those settings change.
 import type { DeployedMachine } from "../cloud/facts";
 import type { ClusterSpec, NodeSpec } from "../spec";
 import { shortHash } from "../spec/names";
@@ -43,15 +43,15 @@ export function rememberedSize(node: NodeSpec, machines: DeployedMachine[]): str
   return machines.map(({ tags }) => byTag.get(tags[SIZE_CHOICE_TAG])).find(Boolean);
 }
 
-function imageQuestion({ imageGlob, imageSource, imageRevision }: NodeSpec): string {
+function imageSettingsHash({ imageGlob, imageSource, imageRevision }: NodeSpec): string {
   return shortHash(JSON.stringify([imageGlob, imageSource, imageRevision]));
 }
 
 export function imageChoiceTags(node: NodeSpec, reference: string): Tags {
-  return { [IMAGE_CHOICE_TAG]: imageQuestion(node), [IMAGE_TAG]: reference };
+  return { [IMAGE_CHOICE_TAG]: imageSettingsHash(node), [IMAGE_TAG]: reference };
 }
 
 export function rememberedImage(node: NodeSpec, machines: DeployedMachine[]): string | undefined {
-  const question = imageQuestion(node);
-  return machines.find(({ tags }) => tags[IMAGE_CHOICE_TAG] === question && tags[IMAGE_TAG])?.tags[IMAGE_TAG];
+  const hash = imageSettingsHash(node);
+  return machines.find(({ tags }) => tags[IMAGE_CHOICE_TAG] === hash && tags[IMAGE_TAG])?.tags[IMAGE_TAG];
 }

@@ -7,7 +7,7 @@ import { CLUSTER_TAG, DISK_TAG, RAY_CLUSTER_TAG, RAY_KIND_TAG, STACK_ID_TAG, UNM
 
 export interface Namesakes {
   refusal?: string;
-  /** Holds unless this is a released stack, whose own nodes have no mark either. Only its state can tell. */
+  /** A refusal that applies only to a new stack. One of Muster 0.1 has unmarked nodes of its own, as its state shows. */
   refusalIfNew?: string;
   warnings: string[];
   /** Whether the cloud holds nothing of a cluster with this name and id. */
@@ -20,7 +20,7 @@ export const LOST_STATE = "If its state is lost, restore that from a backup, or 
 const isNode = ({ kind, tags }: Occupant): boolean => (kind === "machine" || kind === "group") && !isRayWorker(tags);
 const isHead = ({ kind, tags }: Occupant): boolean => kind === "machine" && tags[RAY_KIND_TAG] === "head";
 
-/** What has the cluster's tags, less what another stack has marked, and what waits for whichever stack comes next. */
+/** What has the cluster's tags, is not marked by another stack, and is not kept for a later cluster. */
 function possiblyOwn(spec: ClusterSpec, occupants: Occupant[]): Occupant[] {
   return occupants.filter(
     ({ tags }) =>

@@ -15,7 +15,7 @@ function flagValue(flag: string, texts: string[]): string | undefined {
   return value === "$(nproc)" ? undefined : value;
 }
 
-/** A container has the whole CPUs of its limit, and the flags of `ray start` stand. The shell's sums are unknown. */
+/** A container's CPU limit is rounded down, and a flag of `ray start` wins. A value that the shell computes is unknown. */
 function withCommands(ofSize: Amounts, { workerStartCommands, docker }: RaySpec, pool: PoolSpec): Amounts {
   const amounts = { ...ofSize };
   const options = docker ? [...docker.runOptions, ...(pool.ray.docker?.runOptions ?? docker.workerRunOptions)] : [];

@@ -157,7 +157,7 @@ function plan(group: NodeGroup, at: Fallback, known: Knowledge, report: Report):
   };
 }
 
-/** Where the cloud refuses the look-up, no run of this identity can have moved a group. */
+/** If the cloud refuses this identity the look-up, no earlier run by it can have moved a group. */
 function refuseToGuess(spec: ClusterSpec, { deployed, stock }: CloudFacts, report: Report): void {
   if (!stock || isKnown(deployed) || deployed.isRefused) return;
   const mayHaveMoved = (group: NodeGroup): boolean =>

@@ -1,5 +1,7 @@
 // What each cloud's builder takes and gives, so that boot and outputs are written once for both.
 import type * as pulumi from "@pulumi/pulumi";
+import type { Arrival } from "../cloud/cleanup-state";
+import type { CloudSession } from "../cloud/session";
 import type { OutputValues } from "../cloud/stack-outputs";
 import type { ClusterSpec } from "../spec";
 import type { Tree } from "../spec/tree";
@@ -31,10 +33,18 @@ export interface BuildContext {
   hasPrerequisites?: boolean;
   /** Loads the spec again, with these values for the keys that it does not set. */
   reload(fallback: Tree): ClusterSpec;
+  /** A survey calls it once the subscription or project is settled, so that the caller's look-ups run beside its own. */
+  onLocated?(spec: ClusterSpec, session: CloudSession): void;
+}
+
+/** What every survey finds. */
+export interface CloudSurvey {
+  spec: ClusterSpec;
+  arrival: Arrival;
 }
 
 /** One for each of Azure, GCP and GKE. Both steps sign in as the providers of `parent` do. */
-export interface CloudBuilder<Survey extends { spec: ClusterSpec } = { spec: ClusterSpec }> {
+export interface CloudBuilder<Survey extends CloudSurvey = CloudSurvey> {
   /** The spec key of the subscription or project, which the provider gives where the spec does not. */
   scopeKey: string;
   /** Whether the stack's config or the environment names one. */

@@ -31,6 +31,16 @@ export interface MountedStorage extends StorageSpec {
   resource?: pulumi.Resource;
 }
 
+export interface DeclaredStorage<Grant> {
+  mounts: MountedStorage[];
+  /** The roles that the cluster's own identities need. */
+  grants: Grant[];
+  /** The shares and buckets. Cleanup depends on them, so that they outlast Ray's workers. */
+  resources: pulumi.Resource[];
+  /** The firewall rules, and the grants to identities that the user brought. */
+  access: pulumi.Resource[];
+}
+
 export interface StorageLookUps {
   api: StorageApi;
   /** The id of one that Muster makes, or of an existing one from the spec's text. */

@@ -1,6 +1,6 @@
 // Where a spec's cluster is on Azure, before any output says so.
 import type { RecordRules } from "../../cloud/session";
-import { scaleSetName } from "../../spec/azure/names";
+import { groupId, scaleSetName } from "../../spec/azure/names";
 import type { AzureClusterSpec } from "../../spec/types";
 
 export const azureRecordRules: RecordRules<AzureClusterSpec> = {
@@ -8,7 +8,7 @@ export const azureRecordRules: RecordRules<AzureClusterSpec> = {
 
   pool(spec, name, { kind, azure: { resourceGroupPerNode } }) {
     if (kind !== "scaleSet") return { resourceGroupPerNode };
-    const group = `/subscriptions/${spec.azure.subscriptionId}/resourceGroups/${spec.azure.resourceGroup}`;
+    const group = groupId(spec.azure.subscriptionId ?? "", spec.azure.resourceGroup);
     return { groupId: `${group}/providers/Microsoft.Compute/virtualMachineScaleSets/${scaleSetName(spec, name)}` };
   },
 };

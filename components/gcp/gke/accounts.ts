@@ -10,7 +10,7 @@ export interface GkeAccountsArgs {
   /** Starts the ids of the accounts: 3 to 24 lower-case letters, digits and dashes. */
   name: string;
   project: string;
-  /** The project's roles that the stack grants. Those of others than these accounts each get a `GrantClaim`. */
+  /** The project's roles that the stack grants. A role for any other member gets a `GrantClaim`. */
   grants?: IamGrant[];
   /** Ends their display names, since their descriptions list grants. Default: none. */
   stackId?: string;
@@ -19,7 +19,7 @@ export interface GkeAccountsArgs {
 const PURPOSES: Record<GkeAccount, string> = { admin: "administration", user: "users' jobs", vm: "nodes" };
 const MOST_LISTED = MARKS_PER_ACCOUNT * GKE_ACCOUNTS.length;
 
-/** GCP allows 100 bytes, so the purpose gives way to a long id. */
+/** GCP allows 100 bytes, so the purpose is left out where the stack's id is long. */
 function displayNameOf(args: GkeAccountsArgs, account: GkeAccount): string | undefined {
   const whole = stackDescription(args, `GKE cluster ${args.name}: ${PURPOSES[account]}`) ?? "";
   return whole.length <= 100 ? whole : stackDescription(args);

@@ -4,13 +4,13 @@ import type { BuildContext, CloudBuilder, CloudCluster } from "../../pulumi/buil
 import type { GkeClusterSpec } from "../../spec";
 import { gkeLocation, gkeZones } from "../../spec/gke/cluster";
 import { GKE_ACCOUNTS, gkeAccountEmail, gkeGrants, isGkeAccount } from "../../spec/gke/iam";
-import { resourceName } from "../../spec/names";
 import { canHaveNodes, sortedEntries } from "../../spec/node-groups";
 import { clusterTags } from "../../spec/tags";
 import { declareCleanup } from "../cleanup";
 import { gcpBuilder } from "../cluster";
-import { GcpNetwork } from "../network";
+import { GcpNetwork, ownNetworkArgs } from "../network";
 import { boundLabels } from "../node-settings";
+import { withProject } from "../project";
 import { compute } from "../sdk";
 import { gcpSession } from "../sign-in";
 import { type GcpSurvey, surveyProject } from "../survey";
@@ -38,10 +38,8 @@ function declareCluster(survey: GcpSurvey<GkeClusterSpec>, context: BuildContext
   const behind = (...dependsOn: pulumi.Resource[]): pulumi.ResourceOptions => ({ parent, dependsOn });
   const labels = { ...boundLabels(spec.tags, inputs), ...clusterTags(spec) };
 
-  const { addressRange, nat } = spec.network;
-  const networkArgs = { name: resourceName(spec, "net", 56), project, region: spec.region, addressRange, nat };
   const [description, options] = [stackDescription(spec), { parent, dependsOn: context.dependsOn }];
-  const subnet = existing ?? new GcpNetwork(`${name}-network`, { ...networkArgs, description }, options);
+  const subnet = existing ?? new GcpNetwork(`${name}-network`, ownNetworkArgs(spec, project), options);
   const { networkId, subnetId } = subnet;
   const address = spec.gke.reserveIp
     ? new (compute().GlobalAddress)(
@@ -102,7 +100,7 @@ function declareCluster(survey: GcpSurvey<GkeClusterSpec>, context: BuildContext
 export const gkeBuilder: CloudBuilder<GcpSurvey<GkeClusterSpec>> = {
   ...gcpBuilder,
   async survey(spec, context) {
-    const survey = await surveyProject(spec, context);
+    const survey = await surveyProject(await withProject(spec, context.parent), context);
     const { client } = await gcpSession(context.parent);
     return { ...survey, spec: await withFittingDisks(client, survey.spec, survey.project) };
   },

@@ -107,7 +107,7 @@ export class GkeControlPlane extends pulumi.ComponentResource {
         resourceLabels: args.labels,
         minMasterVersion: args.version,
         releaseChannel: { channel: releaseChannel.toUpperCase() },
-        // This switch is only the provider's. It refuses once the pools are gone, so the engine's `protect` is used.
+        // The provider's protection would refuse only after the pools had been deleted, so Pulumi's `protect` is used.
         deletionProtection: false,
         ipAllocationPolicy: rangesOf(args),
         privateClusterConfig: {
@@ -118,7 +118,7 @@ export class GkeControlPlane extends pulumi.ComponentResource {
         masterAuthorizedNetworksConfig: authorizedNetworksOf(args),
         workloadIdentityConfig: { workloadPool: workloadPool(project) },
         clusterAutoscaling: autoscalingOf(args),
-        // GKE makes no cluster without a pool, so one node comes and goes, and not as the project's default account.
+        // GKE makes no cluster without a pool. Its one node is deleted at once, and must not run as the default account.
         removeDefaultNodePool: true,
         initialNodeCount: 1,
         nodeLocations: /\d$/.test(location) ? args.zones.slice(0, 1) : undefined,

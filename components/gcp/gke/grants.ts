@@ -27,7 +27,7 @@ export function declareGrants({ name, spec, project, options }: GrantContext, gr
       new (projects().IAMMember)(
         `${name}-${project}/${role}/${member}`,
         { project, role, member },
-        // The provider would revoke a role whoever made it. For others than these accounts, a `GrantClaim` decides.
+        // The provider would revoke a role whoever made it. For any member but these accounts, a `GrantClaim` decides.
         { ...options, retainOnDelete: !isGkeAccount(spec, project, member) },
       ),
   );

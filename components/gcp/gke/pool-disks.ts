@@ -11,7 +11,7 @@ interface Cluster {
   nodePools?: { config?: { diskType?: string; resourceLabels?: Tags } }[];
 }
 
-/** Names the type where the one that a pool has no longer fits. Naming it for all could renew the nodes of any. */
+/** Sets the disk type only for a pool whose present type no longer fits. Setting it elsewhere could recreate nodes. */
 export async function withFittingDisks(gcp: GcpClient, spec: GkeClusterSpec, project: string): Promise<GkeClusterSpec> {
   const cluster = await gcp.find<Cluster>("container", gkeClusterPath(spec, project)).catch((error: unknown) => {
     if (!hasStatus(error, 403)) throw error;

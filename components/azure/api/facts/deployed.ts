@@ -3,7 +3,7 @@ import type { DeployedDisk, DeployedMachine, Deployed } from "../../../cloud/fac
 import { idKey, isWithin } from "../../../cloud/ids";
 import { carriesClusterTags } from "../../../cloud/ownership";
 import type { AzureClusterSpec } from "../../../spec";
-import { keptDisksGroupName } from "../../../spec/azure/names";
+import { groupId, keptDisksGroupName } from "../../../spec/azure/names";
 import { nodeGroups, sortedEntries } from "../../../spec/node-groups";
 import { DISK_TAG, POOL_TAG, RAY_KIND_TAG } from "../../../spec/tags";
 import type { Disk, ScaleSet, Vm } from "../bodies";
@@ -85,17 +85,17 @@ function machineDisks(vms: Vm[], disks: Disk[], isOurs: (disk: Disk) => boolean)
   });
 }
 
-export async function readDeployed(spec: AzureClusterSpec, arm: ArmClient, subscription: string): Promise<Deployed> {
-  const group = `${subscription}/resourceGroups/${spec.azure.resourceGroup}`;
+export async function readDeployed(spec: AzureClusterSpec, arm: ArmClient, subscriptionId: string): Promise<Deployed> {
+  const group = groupId(subscriptionId, spec.azure.resourceGroup);
   const isSpread = (pool: string | undefined): boolean => spec.pools[pool ?? ""]?.azure.resourceGroupPerNode === true;
-  const scope = Object.keys(spec.pools).some(isSpread) ? subscription : group;
+  const scope = Object.keys(spec.pools).some(isSpread) ? `/subscriptions/${subscriptionId}` : group;
   const list = async <T>(within: string, type: string, version: string): Promise<T[]> =>
     (await unlessMissing(arm.list<T>(`${within}/providers/Microsoft.Compute/${type}`, version))) ?? [];
   const isOurs = ({ id, tags }: ArmResource, home = group): boolean =>
     carriesClusterTags(spec, tags) && (isWithin(id, home) || isSpread(tags?.[POOL_TAG]));
 
   const keepsDisks = nodeGroups(spec).some(({ node }) => Object.values(node.disks).some(({ keep }) => keep));
-  const keptGroup = `${subscription}/resourceGroups/${keptDisksGroupName(spec)}`;
+  const keptGroup = groupId(subscriptionId, keptDisksGroupName(spec));
   const [allVms, allScaleSets, ...disks] = await Promise.all([
     list<Vm>(scope, "virtualMachines", ARM_API.compute),
     list<ScaleSet>(group, "virtualMachineScaleSets", ARM_API.compute),

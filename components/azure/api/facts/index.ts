@@ -11,6 +11,7 @@ import {
 import { idKey, segmentAfter } from "../../../cloud/ids";
 import { candidateSizes } from "../../../preflight/memory";
 import type { AzureClusterSpec, NodeSpec } from "../../../spec";
+import { groupId } from "../../../spec/azure/names";
 import { imageOnSize } from "../../../spec/default-image";
 import { nodeGroups } from "../../../spec/node-groups";
 import { ARM_API, type ArmClient } from "../client";
@@ -66,7 +67,7 @@ function namedImages(spec: AzureClusterSpec, nodes: NodeSpec[]): string[] {
 export async function azureFacts(spec: AzureClusterSpec, arm: ArmClient): Promise<AzureFacts> {
   const subscriptionId = spec.azure.subscriptionId ?? (await arm.subscriptionId());
   const subscription = `/subscriptions/${subscriptionId}`;
-  const scopeOf = (group?: string): string => (group ? `${subscription}/resourceGroups/${group}` : subscription);
+  const scopeOf = (group?: string): string => (group ? groupId(subscriptionId, group) : subscription);
   const { region } = spec;
   const place = { arm, subscription, region };
   const nodes = nodeGroups(spec).map(({ node }) => node);
@@ -76,10 +77,12 @@ export async function azureFacts(spec: AzureClusterSpec, arm: ArmClient): Promis
     for (const image of listed) records.set(idKey(image.id), managedRecord(image, region));
     return listed.map(({ id, name }) => ({ name, reference: `${segmentAfter(id, "resourceGroups")}/${name}` }));
   };
-  const [offered, quotas, deployed, images, reservations] = await Promise.all([
+  const machines = lookUp("read access to VMs, scale sets and disks", () => readDeployed(spec, arm, subscriptionId));
+  const [offered, quotas, deployed, stock, images, reservations] = await Promise.all([
     lookUp("Microsoft.Compute/skus/read", () => readCatalog(arm, subscription, region)),
     lookUp("Microsoft.Compute/locations/usages/read", () => readQuotas(arm, subscription, region)),
-    lookUp("read access to VMs, scale sets and disks", () => readDeployed(spec, arm, subscription)),
+    machines,
+    machines.then((found) => azureStock(spec, arm, subscriptionId, found)),
     imagesBySource(nodes, (source) => lookUp("Microsoft.Compute/images/read", () => ownImages(source))),
     Reservations.read(arm, nodes, region),
     ...namedImages(spec, nodes).map(async (name) => records.set(idKey(name), await readImage(place, name))),
@@ -92,7 +95,6 @@ export async function azureFacts(spec: AzureClusterSpec, arm: ArmClient): Promis
     return `${scopeOf(group)}/${COMPUTE}/images/${name}`;
   };
   const imageLocation = (group?: string): string => `${group ? `the group ${group}` : "the subscription"} in ${region}`;
-  const stock = await azureStock(spec, arm, subscriptionId, deployed);
   const fit = new AzureFit(spec, subscriptionId, catalog, deployed, records, reservations, stock);
   return { catalog, quotas, deployed, images, imageId, imageLocation, fit, stock, stopToGrow };
 }

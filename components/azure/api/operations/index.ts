@@ -9,6 +9,7 @@ import type {
   ClusterRecord,
   ConsoleOutput,
 } from "../../../cloud/operations";
+import { groupId as resourceGroupId } from "../../../spec/azure/names";
 import type { InstanceView, NetworkInterface, PublicAddress, ScaleSet, Vm } from "../bodies";
 import { ARM_API, type ArmClient, type ArmResource } from "../client";
 import { azureConsole } from "../serial-console";
@@ -33,7 +34,7 @@ export class AzureOperations implements CloudOperations {
   ) {
     this.membership = new Membership(cluster);
     this.subscription = `/subscriptions/${cluster.subscriptionId}`;
-    this.group = `${this.subscription}/resourceGroups/${cluster.resourceGroup}`;
+    this.group = resourceGroupId(cluster.subscriptionId ?? "", cluster.resourceGroup ?? "");
     this.power = new AzurePower(cluster, this.group, arm);
   }
 

@@ -84,17 +84,20 @@ export async function gcpFacts(
     sizes: [...machines.flatMap(candidateSizes), ...running.map(({ size }) => size)].filter(Boolean),
     gpus: machines.flatMap((node) => node.gcp.accelerators.map(({ type }) => type)),
   };
-  const catalog = isKnown(region)
-    ? await lookUp("compute.machineTypes.list and compute.acceleratorTypes.list", () =>
-        gcpCatalog(gcp, spec, { project, zones: (region.zones ?? []).map(lastSegment) }, wanted),
-      )
-    : region;
+  const [catalog, stock] = await Promise.all([
+    isKnown(region)
+      ? lookUp("compute.machineTypes.list and compute.acceleratorTypes.list", () =>
+          gcpCatalog(gcp, spec, { project, zones: (region.zones ?? []).map(lastSegment) }, wanted),
+        )
+      : region,
+    isGke(spec) ? undefined : gcpStock(spec, gcp, listings, project, deployed),
+  ]);
   return {
     ...common,
     catalog,
     quotas: quotasOf(spec.region, region, global),
     deployed,
-    stock: isGke(spec) ? undefined : await gcpStock(spec, gcp, listings, project, deployed),
+    stock,
     fit: gcpFit(spec, records, running),
     attachments: isKnown(attachments) ? attachments : undefined,
   };
