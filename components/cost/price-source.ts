@@ -33,7 +33,7 @@ export class PriceSource {
   private readonly listings = new Map<string, Promise<Listing<unknown>>>();
 
   constructor(credentials: PipelinePolicy, options: ClientOptions) {
-    this.http = new Http(async () => credentials, { ...options, concurrency: 4, reuseReads: false });
+    this.http = new Http(async () => credentials, { ...options, concurrency: 16, reuseReads: false });
     this.folder = path.join(localFolder(options.env), "prices");
   }
 

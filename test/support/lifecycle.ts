@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import type { Fault } from "../../sandbox/cloud/faults";
 import { assertInventory } from "./inventory";
+import { assertRayOrder } from "./order";
 import { changesIn } from "./previews";
 import { type Loose, Sandbox } from "./sandbox";
 import { projectRoot } from "./tools";
@@ -36,6 +37,7 @@ function describeExample(example: string, { cloud, machines, birthmark, tagsOf, 
     const { output } = await sandbox.up({ args: POLICY_PACK });
     assert.doesNotMatch(output, /\[mandatory\]|can't run|not known until/);
     assertInventory(example, sandbox.state());
+    if (example.endsWith("-ray")) assertRayOrder(sandbox.state());
     born = birthmarks();
     assert.ok(born.length > 0 && born.every(Boolean));
   });
