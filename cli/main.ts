@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
+import { WRONG_USAGE } from "./output";
 import { addSweepCommand } from "./sweep";
 import { addCheckCommand } from "./check";
 import { addCostCommand } from "./cost";
@@ -19,8 +20,6 @@ import { addSubmitCommand } from "./submit";
 import { addSyncCommand } from "./sync";
 import { addTunnelCommand } from "./tunnel";
 import { addSummaryCommand } from "./summary";
-
-const WRONG_USAGE = 2;
 
 const program = new Command("muster")
   .description("Compute clusters on Azure and GCP, from a Ray cluster file or a Muster spec.")

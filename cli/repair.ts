@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { YES_OPTION } from "./operations/flags";
+import { asJson } from "./output";
 import { STACK_OPTION, type StackOptions } from "./stack";
 
 interface RepairFlags extends StackOptions {
@@ -22,10 +23,10 @@ export function addRepairCommand(program: Command): void {
       ]);
       const report = await repairStack(flags, flags.yes === true).catch((error: Error) => {
         const failure = { ok: false, dryRun: !flags.yes, items: [], pendingOperations: [], error: error.message };
-        if (flags.json) console.log(JSON.stringify(failure, undefined, 2));
+        if (flags.json) console.log(asJson(failure));
         throw error;
       });
-      console.log(flags.json ? JSON.stringify(report, undefined, 2) : formatRepair(report));
+      console.log(flags.json ? asJson(report) : formatRepair(report));
       if (!report.ok) process.exitCode = 1;
     });
 }

@@ -3,7 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { AutoscalerSettings } from "../pulumi/builder";
 import type { AzureClusterSpec, NodeSpec } from "../spec";
 import { isSentTo, passedOnParameters } from "../spec/azure/ray-template";
-import { elasticPools } from "../spec/node-groups";
+import { elasticPools, isPool } from "../spec/node-groups";
 import { rayRelease } from "../spec/ray-release";
 import { clusterTags, poolTags, type Tags } from "../spec/tags";
 import { isTree, type Tree } from "../spec/tree";
@@ -26,7 +26,7 @@ function imageParameters(image = ""): Record<string, string | undefined> {
 
 /** Left to itself, Ray spreads workers over all zones that have the size, also those closed to the subscription. */
 function zonesParameter(node: NodeSpec): string | undefined {
-  const open = "max" in node ? node.rayOffer?.openZones : undefined;
+  const open = isPool(node) ? node.rayOffer?.openZones : undefined;
   const zones = node.zones === "auto" ? open : node.zones;
   return Array.isArray(zones) ? zones.join(",") || "none" : zones;
 }

@@ -1,7 +1,7 @@
 import type { AzureClusterSpec, NodeSpec } from "../spec";
 import { nodeGroupName, vmName } from "../spec/azure/names";
 import { azureZones } from "../spec/azure/placement";
-import { nodeGroups } from "../spec/node-groups";
+import { isPool, nodeGroups } from "../spec/node-groups";
 import { addressName, diskName, interfaceName } from "./vm";
 
 /** One of the single VMs of a cluster: the head, or a node of a `vms` pool. */
@@ -27,9 +27,9 @@ export function partsOfVms(spec: AzureClusterSpec): string[] {
 
 export function singleVms(spec: AzureClusterSpec): SingleVm[] {
   return nodeGroups(spec).flatMap(({ path, pool, node }) => {
-    const count = "kind" in node ? (node.kind === "vms" ? node.count : 0) : 1;
+    const count = isPool(node) ? (node.kind === "vms" ? node.count : 0) : 1;
     // The VMs of an availability set take no zone.
-    const zones = "kind" in node && node.fabric ? [] : azureZones(node);
+    const zones = isPool(node) && node.fabric ? [] : azureZones(node);
     return Array.from({ length: count }, (_, index) => ({
       name: vmName(spec, pool, index),
       path,

@@ -5,6 +5,7 @@ import type { GcpClusterSpec, NodeSpec } from "../spec";
 import { cleanLabelKey, cleanLabels, cleanLabelValue } from "../spec/gcp/labels";
 import { attachedSsds } from "../spec/gcp/local-ssds";
 import { FIRST_EDITION } from "../spec/editions";
+import { diskMountPath } from "../spec/mounts";
 import { resourceName, shortHash } from "../spec/names";
 import { sortedEntries } from "../spec/node-groups";
 import { clusterTags, poolTags, type Tags } from "../spec/tags";
@@ -22,7 +23,7 @@ export function groupTag(spec: GcpClusterSpec, pool: string | undefined): string
 
 /** Changes with what a node does only on its first boot, and with the user who owns Ray's processes and files. */
 function revisionOf({ initCommand, disks, defaults }: NodeSpec, rayUser: string | undefined): string | undefined {
-  const mounts = sortedEntries(disks).map(([name, { mountPath }]) => mountPath ?? `/mnt/${name}`);
+  const mounts = sortedEntries(disks).map(([name, disk]) => diskMountPath(name, disk));
   if (defaults > FIRST_EDITION) return shortHash(JSON.stringify([initCommand, mounts, rayUser, defaults]));
   const isPlain = !initCommand && mounts.length === 0 && rayUser === undefined;
   return isPlain ? undefined : shortHash(JSON.stringify([initCommand, mounts, rayUser]));

@@ -1,6 +1,6 @@
 import type { GcpClusterSpec, NodeSpec } from "../spec";
 import { gcpHeadName, gcpMainZone, gcpNodeName, gcpZones } from "../spec/gcp/names";
-import { fixedCount, type NodeGroup, nodeGroups } from "../spec/node-groups";
+import { fixedCount, isPool, isScaleSet, type NodeGroup, nodeGroups } from "../spec/node-groups";
 import { dataDiskName } from "./machine";
 
 export interface Placement {
@@ -9,12 +9,12 @@ export interface Placement {
 }
 
 export function isGroup(node: NodeSpec): boolean {
-  return "kind" in node && node.kind === "scaleSet" && !node.gcp.tpu;
+  return isScaleSet(node) && !node.gcp.tpu;
 }
 
 /** The machines that Pulumi declares one by one: the head, or a `vms` pool's nodes, which take the zones in turn. */
 export function singleMachines(spec: GcpClusterSpec, { pool, node }: NodeGroup): Placement[] {
-  if (pool === undefined || !("kind" in node)) return [{ name: gcpHeadName(spec), zone: gcpMainZone(spec) }];
+  if (pool === undefined || !isPool(node)) return [{ name: gcpHeadName(spec), zone: gcpMainZone(spec) }];
   const zones = gcpZones(spec, node).toSorted();
   return Array.from({ length: node.kind === "vms" ? fixedCount(node) : 0 }, (_, index) => ({
     name: gcpNodeName(spec, pool, index),

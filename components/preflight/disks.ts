@@ -1,8 +1,7 @@
 import { type CloudFacts, isKnown } from "../cloud/facts";
 import type { ClusterSpec, NodeSpec } from "../spec";
 import type { Report } from "../spec/findings";
-import type { NodeGroup } from "../spec/node-groups";
-import { isPool } from "../spec/node-groups";
+import { isPool, isScaleSet, type NodeGroup } from "../spec/node-groups";
 import { poolTagOf } from "./memory";
 
 const NAMES_SHOWN = 3;
@@ -20,7 +19,7 @@ function wantedDisks(node: NodeSpec): { disk?: string; key: string[]; sizeGiB: n
 export function checkDisks(spec: ClusterSpec, group: NodeGroup, facts: CloudFacts, report: Report): void {
   if (!isKnown(facts.deployed)) return;
   const { node } = group;
-  const inModel = "kind" in node && node.kind === "scaleSet";
+  const inModel = isScaleSet(node);
   if (isPool(node) && node.count === 0 && !inModel) return;
   const pool = poolTagOf(spec, group);
   const own = facts.deployed.disks.filter((each) => each.pool === pool && each.inModel === inModel);

@@ -110,7 +110,7 @@ export class QuotaLedger {
   }
 
   private growth({ group: { node }, nodes }: Entry): number {
-    if (!("max" in node)) return 0;
+    if (!isPool(node)) return 0;
     return this.isRays(node) ? rayRange(this.spec, node).max : Math.max(0, node.max - nodes);
   }
 

@@ -3,6 +3,7 @@ import type { AdditionSource, NodeStep } from "../../pulumi/node-additions";
 import { infiniBandOf } from "../../spec/azure/hardware";
 import { formatPath } from "../../spec/findings";
 import { gcpFabricOf } from "../../spec/gcp/fabrics";
+import { isPool } from "../../spec/node-groups";
 import { readScript } from "../shell";
 
 interface NodeFabric {
@@ -51,7 +52,7 @@ function dockerWithGpus(): NodeStep[] {
 
 function fabricAdditions(fabricOf: (size: string) => NodeFabric | undefined): AdditionSource {
   return ({ path, node }) => {
-    const fabric = "fabric" in node && node.fabric ? fabricOf(node.size) : undefined;
+    const fabric = isPool(node) && node.fabric ? fabricOf(node.size) : undefined;
     if (!fabric) return [];
     const { kind, gpus, devices, hasAmdGpus } = fabric;
     const { device, does, runOptions } = KINDS[kind];

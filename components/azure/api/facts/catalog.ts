@@ -2,6 +2,7 @@ import type { Catalog, SizeResources } from "../../../cloud/facts";
 import type { NodeSpec } from "../../../spec";
 import { type AzureSize, azureSizeFacts } from "../../../spec/azure/sizes";
 import type { Architecture } from "../../../spec/cloud-traits";
+import { isPool } from "../../../spec/node-groups";
 import { ARM_API, type ArmClient } from "../client";
 
 interface Sku {
@@ -77,7 +78,7 @@ function objection(sku: Sku | undefined, node: NodeSpec, region: string): string
     return `is not offered in zone ${lacking.join(", ")} of ${region} (${elsewhere})`;
   }
   if (node.spot && capability(sku, "LowPriorityCapable") === "false") return "is not offered as spot";
-  if ("fabric" in node && node.fabric && capability(sku, "RdmaEnabled") === "false") return "has no InfiniBand";
+  if (isPool(node) && node.fabric && capability(sku, "RdmaEnabled") === "false") return "has no InfiniBand";
   if (node.azure.acceleratedNetworking && capability(sku, "AcceleratedNetworkingEnabled") === "false") {
     return "has no accelerated networking";
   }

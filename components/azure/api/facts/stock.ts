@@ -8,7 +8,7 @@ import { machinesOf } from "../../../preflight/memory";
 import type { AzureClusterSpec } from "../../../spec";
 import { nodeGroupName, scaleSetName, vmName } from "../../../spec/azure/names";
 import { azureZones } from "../../../spec/azure/placement";
-import type { NodeGroup } from "../../../spec/node-groups";
+import { isPool, type NodeGroup } from "../../../spec/node-groups";
 import { failedWrites } from "../activity-log";
 import type { InstanceView, Vm } from "../bodies";
 import { ARM_API, type ArmClient } from "../client";
@@ -70,7 +70,7 @@ export async function azureStock(
     const group = inOwnGroup ? nodeGroupName(spec, pool, 0) : spec.azure.resourceGroup;
     const log = logs.get(group) ?? readLog(group);
     logs.set(group, log);
-    if (pool === undefined || !("kind" in node)) return loggedRefusals(await log, [vmName(spec)]);
+    if (pool === undefined || !isPool(node)) return loggedRefusals(await log, [vmName(spec)]);
     const vms = Array.from({ length: node.count }, (_, index) => vmName(spec, pool, index));
     return loggedRefusals(await log, node.kind === "vms" ? vms : [scaleSetName(spec, pool)]);
   }
@@ -95,7 +95,7 @@ export async function azureStock(
     zonesOf: ({ node }) => azureZones(node),
     mayChangeZone: () => true,
     // Each scale set has a fabric of its own.
-    sharesFabric: ({ node }) => "kind" in node && node.kind === "vms" && node.fabric === true,
+    sharesFabric: ({ node }) => isPool(node) && node.kind === "vms" && node.fabric === true,
     sellsOnDemand: () => true,
     refusals,
   };

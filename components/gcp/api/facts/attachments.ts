@@ -7,6 +7,7 @@ import { isFlexStart } from "../../../spec/gcp/capacity";
 import { attachedSsds } from "../../../spec/gcp/local-ssds";
 import { gcpSizeFacts } from "../../../spec/gcp/sizes";
 import { isGke } from "../../../spec/gke/cluster";
+import { isPool } from "../../../spec/node-groups";
 import { clusterTags } from "../../../spec/tags";
 import type { Disk, Instance } from "../bodies";
 import type { GcpListings } from "../listings";
@@ -98,7 +99,7 @@ export async function readAttachments(
     const { defaultDiskType } = gcpSizeFacts(size);
     const imageGiB = isGke(spec) ? GKE_DISK_GB : (images.leastDiskGiB(node.image ?? "") ?? SMALLEST_DISK_GB);
     const all = [{ type: node.diskType, sizeGiB: node.diskSizeGiB ?? imageGiB }, ...Object.values(node.disks)];
-    const isSingle = isFixed && (!("kind" in node) || node.kind === "vms");
+    const isSingle = isFixed && (!isPool(node) || node.kind === "vms");
     return {
       size,
       spot: node.spot || isFlexStart(node),

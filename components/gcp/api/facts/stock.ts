@@ -8,7 +8,7 @@ import { machinesOf } from "../../../preflight/memory";
 import type { GcpClusterSpec, NodeSpec, PoolSpec } from "../../../spec";
 import { waysToGet } from "../../../spec/gcp/capacity";
 import { gcpGroupName, gcpHeadName, gcpMainZone, gcpNodeName, gcpTpuZone, gcpZones } from "../../../spec/gcp/names";
-import { elasticPools, isPool, type NodeGroup } from "../../../spec/node-groups";
+import { elasticPools, isPool, isScaleSet, type NodeGroup } from "../../../spec/node-groups";
 import type { InstanceGroupManager, ManagedInstance } from "../bodies";
 import type { GcpClient } from "../client";
 import type { GcpListings } from "../listings";
@@ -67,7 +67,7 @@ function mayChangeZone(spec: GcpClusterSpec, { node }: NodeGroup): boolean {
     pool.gcp.reservation?.use === "specific" ||
     (pool.placement !== undefined && pool.count > 0);
   const bound = elasticPools(spec).filter(([, pool]) => needsItsZone(pool));
-  if (!("kind" in node)) return gcpTpuZone(spec) === undefined && bound.length === 0;
+  if (!isPool(node)) return gcpTpuZone(spec) === undefined && bound.length === 0;
   // A group in several zones seeks capacity in all of them by itself.
   const isRegional = node.kind === "scaleSet" && gcpZones(spec, node).length > 1;
   const isOnItsFabric = (pool: PoolSpec): boolean =>
@@ -77,7 +77,7 @@ function mayChangeZone(spec: GcpClusterSpec, { node }: NodeGroup): boolean {
 
 function zonesOf(spec: GcpClusterSpec, { node }: NodeGroup): string[] {
   const zones = gcpZones(spec, node).toSorted();
-  return "kind" in node && node.kind === "vms" ? zones.slice(0, Math.max(1, node.count)) : zones;
+  return isPool(node) && node.kind === "vms" ? zones.slice(0, Math.max(1, node.count)) : zones;
 }
 
 export async function gcpStock(
@@ -89,7 +89,7 @@ export async function gcpStock(
 ): Promise<Stock> {
   let operations: Promise<Operation[]> | undefined;
   async function refusalsOf({ pool, node }: NodeGroup, model: DeployedMachine | undefined): Promise<Refusal[]> {
-    if (pool !== undefined && "kind" in node && node.kind === "scaleSet") {
+    if (pool !== undefined && isScaleSet(node)) {
       const group = (await listings.groups(project, spec.region)).find(({ name }) => name === gcpGroupName(spec, pool));
       return group && model ? groupRefusals(gcp, group, model) : [];
     }
@@ -111,7 +111,7 @@ export async function gcpStock(
   return {
     zonesOf: (group) => zonesOf(spec, group),
     mayChangeZone: (group) => mayChangeZone(spec, group),
-    sharesFabric: ({ node }) => "kind" in node && node.fabric === true,
+    sharesFabric: ({ node }) => isPool(node) && node.fabric === true,
     sellsOnDemand: (size) => waysToGet(size) === undefined,
     refusals,
   };
