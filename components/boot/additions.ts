@@ -21,12 +21,12 @@ export const AWAIT_ADDITIONS =
   `timeout ${MOST_SECONDS_AFTER_A_BOOT} sh -c 'until [ -s ${SHARED}/outcome ]; do sleep 1; done'; ` +
   `cat ${SHARED}/outcome && grep -qx done ${SHARED}/outcome`;
 
-/** A login before a pull does not bear on a Ray that is running, and a node may gain one with no edit. */
+/** Those whose change restarts Ray: all but registry logins, which an upgrade may add and only a pull needs. */
 export function bearingOnRay<Each extends NodeAddition>(additions: Each[] = []): Each[] {
   return additions.filter(({ key, beforePull, ...rest }) => Object.values(rest).some(Boolean));
 }
 
-export function additionVariables(additions: Addition[]): Variables {
+function additionVariables(additions: Addition[]): Variables {
   const scripts = [readScript("prerequisites/common.sh")];
   const call = (key: string, runner: string[], { does, script, args = [] }: NodeStep<string>): string[] => {
     if (!scripts.includes(script)) scripts.push(script);
@@ -75,7 +75,7 @@ export function addedRunOptions(additions: Addition[]): string[] {
   ];
 }
 
-/** The engine would keep a fetched value on disk, and give it out again after a reboot. Commands load theirs anyway. */
+/** For a container that outlasts a reboot. Docker would store a secret on disk, so each command loads those itself. */
 export function keptContainerOptions(additions: Addition[]): string[] {
   return addedRunOptions(additions.map(({ fetchedVariables, ...rest }) => rest));
 }

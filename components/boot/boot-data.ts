@@ -1,6 +1,7 @@
 // Boot data cannot change on a machine, so every byte here is part of existing stacks. Only what a node uses is included.
 import { CLOUDS } from "../spec/clouds";
 import { FIRST_EDITION } from "../spec/editions";
+import { diskMountPath } from "../spec/mounts";
 import { sortedEntries } from "../spec/node-groups";
 import type { ClusterSpec, NodeSpec } from "../spec/types";
 import { type Addition, additionsScript } from "./additions";
@@ -23,7 +24,7 @@ function put(name: string, text: string): string {
 function diskList(spec: ClusterSpec, node: NodeSpec): string[] {
   const lines = sortedEntries(node.disks).map(([name, disk], lun) => {
     const devices = CLOUDS[spec.cloud].diskDevices(name, lun);
-    return [disk.mountPath ?? `/mnt/${name}`, ...devices].join(" ");
+    return [diskMountPath(name, disk), ...devices].join(" ");
   });
   // Sorted by path, a disk is mounted before those that lie inside it.
   return lines.sort();
@@ -74,7 +75,7 @@ export function preparesRayWorkers({ cloud }: ClusterSpec, node: NodeSpec): bool
 
 /** The script that root runs when a node boots. It carries additions only where there is no Ray, and so no bundle. */
 export function bootData(spec: ClusterSpec, node: NodeSpec, join?: Joining, additions: Addition[] = []): string {
-  // With it a new edition always makes new nodes, whatever else differs.
+  // This line makes a new edition replace the nodes, even where nothing else differs.
   const edition = node.defaults > FIRST_EDITION ? [`# Defaults: ${node.defaults}\n`] : [];
   return [
     readScript("boot-data/install.sh"),

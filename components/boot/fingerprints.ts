@@ -19,7 +19,7 @@ export interface Fingerprints {
   pools: Record<string, Hashes>;
 }
 
-/** Of each key in a section that restarts Ray. A key with no value has none, so a new key leaves old stacks alone. */
+/** Hashes the section's keys that restart Ray. Unset keys are left out, so a new one does not restart old stacks. */
 function hashes(path: Path, section: object): Hashes {
   const hashed = Object.entries(section).filter(([key, value]) => {
     const setting = settingAt([...path, key]);

@@ -59,7 +59,7 @@ function setupHash(sources: InstructionSources, role: Role, { python }: Prerequi
   const { spec, mounts } = sources;
   const files = [mounts.list, restartingContent(spec.ray, mounts), spec.ray.syncedFiles];
   const container = role.container && [role.container, spec.ray.tokenAuth];
-  // Without a Python of Muster's, the hash is the one that nodes of the first edition have.
+  // Where Muster installs no Python this adds nothing, so nodes of the first edition keep their hash.
   const pythons = Object.values(python).filter(Boolean);
   const commands = [textsOf(role.initialization), textsOf(role.setup)];
   return digest(...commands, container, files, spec.access.user, ...pythons, ...additionsOf(sources, role));
@@ -151,7 +151,7 @@ export function headInstructions(sources: InstructionSources): string {
     AUTOSCALER_HASH: digest(isElastic && [withoutLimits(config), cloud.environment]),
     AUTOSCALER_COMMANDS: textsOf(forAutoscaler),
     AUTOSCALER_LABELS: forAutoscaler.map(({ key }) => `${key} (installing the cloud's SDK)`),
-    // Nothing reads it, but with it a new config is a new plan.
+    // Nothing reads it. It makes the plan change with Ray's config, so that the agent puts the new one in place.
     CONFIG_HASH: digest(config),
   });
 }

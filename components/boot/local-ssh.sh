@@ -27,12 +27,14 @@ command -v ssh >/dev/null || {
   echo "ssh is not on PATH. Install OpenSSH: a proxy command and large mounts need it." >&2
   exit 1
 }
-deadline=$(($(date +%s) + 300))
+deadline=$(($(date +%s) + 300)) has_waited=""
 until head_ssh true </dev/null 2>"$folder/error"; do
   if grep -q "Host key verification failed" "$folder/error" || [ "$(date +%s)" -gt $deadline ]; then
     cat "$folder/error" >&2
     exit 1
   fi
+  [ -n "$has_waited" ] || echo "head: waiting for SSH" >&2
+  has_waited=true
   # A machine on its first boot may still change its key.
   [ $checking = yes ] || rm -f "$folder/known_hosts"
   sleep 3

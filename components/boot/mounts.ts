@@ -46,7 +46,7 @@ export function gatherMounts(settings: MountSettings): Mounts {
   return { list, entries, hash: list.length > 0 ? sha256(archive(entries)) : "" };
 }
 
-/** What of the files' content sets the nodes up again, and so restarts Ray. */
+/** The hash of the files' content, unless ray.liveMounts lets that change without a new setup or a restart of Ray. */
 export function restartingContent({ liveMounts }: RaySpec, { hash }: Mounts): string {
   return liveMounts ? "" : hash;
 }

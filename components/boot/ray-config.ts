@@ -36,7 +36,7 @@ export function runsRay(spec: ClusterSpec): spec is RayClusterSpec {
   return spec.ray !== undefined && spec.head !== undefined;
 }
 
-/** By pool. All types share their start commands, so where one pool that can grow has additions, each has a list. */
+/** By pool. Ray has one list of start commands for all, so if any elastic pool has additions, each gets an entry. */
 function workerAdditions(spec: RayClusterSpec, byGroup: AdditionsByGroup): Map<string, Addition[]> {
   const lists = elasticPools(spec).map(
     ([name, pool]) => [name, byGroup[workerRole(spec.ray, name, pool).key] ?? []] as const,
@@ -69,7 +69,7 @@ function workerType(spec: RayClusterSpec, name: string, pool: PoolSpec, cloud: C
   };
 }
 
-/** A type's lists replace the cluster's, so it has its own only where they differ. */
+/** A node type's commands replace the cluster's, so they are given only where they differ. */
 function workerCommands(
   spec: RayClusterSpec,
   byGroup: AdditionsByGroup,

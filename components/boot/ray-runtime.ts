@@ -18,6 +18,7 @@ import {
   scriptWords,
   stageInput,
 } from "./head-commands";
+import { headLoadWarnings } from "./head-load";
 import { privateKeyIn } from "./key-pair";
 import { hostKeyIn } from "./login";
 import { gatherMounts, type Mounts } from "./mounts";
@@ -72,6 +73,7 @@ export class RayRuntime extends pulumi.ComponentResource {
       throw new Error("RayRuntime needs a cluster with a head and Ray.");
     const mounts = readMounts(spec.ray);
     super("muster:index:RayRuntime", name, {}, opts);
+    for (const text of headLoadWarnings(spec, approximateSize(mounts.entries))) void pulumi.log.warn(text, this);
     const after = (dependsOn: pulumi.Resource[]): pulumi.CustomResourceOptions => ({ parent: this, dependsOn });
 
     const proxyCommand = spec.access.proxyCommand ?? head.proxyCommand;
@@ -87,7 +89,7 @@ export class RayRuntime extends pulumi.ComponentResource {
       proxyCommand: this.proxyCommand,
       instanceId: head.instanceId,
     };
-    // Only a new machine is trusted anew: a new address or login key must not record the host key again.
+    // The host key is recorded once for each machine. A new address or login key must not record it again.
     const firstContact = runOnHead(
       `${name}-host-key`,
       unchecked,
@@ -129,7 +131,7 @@ export class RayRuntime extends pulumi.ComponentResource {
     ]);
     new RayFingerprints(name, { ...fingerprints(spec, mounts), additions: boot.additions, inputs }, after([delivery]));
 
-    // The head numbers its deliveries, so that undoing a failed edit is awaited too.
+    // The wait runs again when this changes. Each delivery prints a new number, even one that undoes a failed edit.
     const machines = sortedEntries(cluster.pools).map(([, pool]) => pool.instanceIds ?? []);
     const awaited = pulumi.output([delivery.stdout, machines]).apply((state) => digest(state));
     const ready = run(

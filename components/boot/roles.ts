@@ -1,7 +1,7 @@
 // Which of the spec's commands and container settings apply to the head, and which to a pool's workers.
 import { containerImage, nodeCommands, type SpecCommand } from "../spec/commands/node-commands";
 import { formatPath } from "../spec/findings";
-import type { NodeGroup } from "../spec/node-groups";
+import { isPool, type NodeGroup } from "../spec/node-groups";
 import { installsCloudSdk } from "../spec/ray-defaults";
 import type { HeadSpec, PoolSpec, RaySpec } from "../spec/types";
 
@@ -50,7 +50,7 @@ function container(docker: NonNullable<RaySpec["docker"]>, image: string | undef
   };
 }
 
-/** What only the autoscaler needs stands apart, so that a change of limits never sets the head up again. */
+/** Splits off the install of the cloud's SDK, so that making a cluster elastic does not set the head up again. */
 export function headSetup(ray: RaySpec): { own: Command[]; forAutoscaler: Command[] } {
   const commands = keyed(ray.headSetupCommands.map((text, at) => ({ text, path: ["ray", "headSetupCommands", at] })));
   return {
@@ -84,7 +84,7 @@ export function workerRole(ray: RaySpec, name: string, pool: PoolSpec): Role {
 }
 
 export function containerOf(ray: RaySpec, { pool, node }: NodeGroup): Container | undefined {
-  return ("max" in node ? workerRole(ray, pool ?? "", node) : headRole(ray, node)).container;
+  return (isPool(node) ? workerRole(ray, pool ?? "", node) : headRole(ray, node)).container;
 }
 
 export function textsOf(commands: { text: string }[]): string[] {

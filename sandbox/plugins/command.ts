@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { isObject, type Json, pick } from "../cloud/json";
 import type { World } from "../cloud/world";
 import { noteAddedKey } from "./added-keys";
-import { InvalidInputs, type Plugin, type ResourceType } from "./provider";
+import { InvalidInputs, type Plugin, type ResourceType, type ShowStatus } from "./provider";
 import { carryOut, type Connection, logIn, openAgent, type RemoteResult, type RemoteWork } from "./ssh";
 import { changesBetween, containsUnknown, isArchive, isAsset, isWithin, redact, reveal, secret } from "./values";
 
@@ -14,16 +14,19 @@ const diff: ResourceType["diff"] = (old, inputs) => ({
 });
 
 /** @param work A `RemoteWork` whose secrets are still marked, so that the log can leave them out. */
-async function perform(world: World, inputs: Json, work: Json): Promise<RemoteResult> {
+async function perform(world: World, inputs: Json, work: Json, show?: ShowStatus): Promise<RemoteResult> {
   const connection = reveal(inputs.connection) as Connection;
   if (work.kind !== "local") await openAgent(connection);
   const { id: machine } = await logIn(world, connection);
   world.record("remote.jsonl", { ...(redact(work) as Json), ...pick(connection, ["host", "user"]), machine });
-  const result = await carryOut({ ...(reveal(work) as RemoteWork), connection, machine });
+  const logged = String(inputs.logging ?? "stdoutAndStderr").toLowerCase();
+  const result = await carryOut({ ...(reveal(work) as RemoteWork), connection, machine }, async (stream, line) => {
+    if (logged.includes(stream)) await show?.(line);
+  });
   if (result.code === 0) noteAddedKey(world, machine, connection.user, reveal(work) as Json);
   if (result.code === 0) return result;
   const what = work.kind === "copy" ? "copying" : `running ${JSON.stringify(redact(work.command))}`;
-  throw new Error(`Process exited with status ${result.code}: ${what}:\n${result.stdout}${result.stderr}`);
+  throw new Error(`Process exited with status ${result.code}: ${what}:\n${result.output}`);
 }
 
 /** A local command could dial the addresses that the sandbox hands out, so only Muster's use of `ssh` is simulated. */
@@ -39,21 +42,24 @@ function asRemote(inputs: Json): Json {
 }
 
 function command(world: World, remoteInputs = (inputs: Json): Json => inputs): ResourceType {
-  async function run(declared: Json, command: unknown): Promise<Json> {
+  async function run(declared: Json, command: unknown, show?: ShowStatus): Promise<Json> {
     if (command === undefined) return { stdout: "", stderr: "" };
     const inputs = remoteInputs(declared);
     const work = { kind: "run", command, ...pick(inputs, ["kind", "interpreter", "stdin", "environment"]) };
-    const { stdout, stderr } = await perform(world, inputs, work);
+    const { stdout, stderr } = await perform(world, inputs, work, show);
     return { stdout: stdout.replace(/\n$/, ""), stderr: stderr.replace(/\n$/, "") };
   }
   return {
     diff,
     preview: (inputs) => inputs,
-    create: async (inputs, name) => ({
+    create: async (inputs, name, show) => ({
       id: name + uniqueHex(),
-      outputs: { ...inputs, ...(await run(inputs, inputs.create)) },
+      outputs: { ...inputs, ...(await run(inputs, inputs.create, show)) },
     }),
-    update: async (_old, inputs) => ({ ...inputs, ...(await run(inputs, inputs.update ?? inputs.create)) }),
+    update: async (_old, inputs, _ignored, show) => ({
+      ...inputs,
+      ...(await run(inputs, inputs.update ?? inputs.create, show)),
+    }),
     async delete({ outputs }) {
       await run(outputs, outputs.delete);
     },

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { connect } from "node:net";
-import { text } from "node:stream/consumers";
+import { createInterface } from "node:readline";
 import { getSystemErrorMap } from "node:util";
 import type { SshTarget, World } from "../cloud/world";
 import { addedKeys } from "./added-keys";
@@ -36,7 +36,11 @@ export interface RemoteResult {
   code: number;
   stdout: string;
   stderr: string;
+  /** Both streams, in the order in which they came. */
+  output: string;
 }
+
+type OnLine = (stream: "stdout" | "stderr", line: string) => Promise<void>;
 
 /** The machine that an SSH client would log in to, found in the simulated clouds. Nothing is dialled. */
 export async function logIn(world: World, connection: Connection): Promise<SshTarget> {
@@ -93,12 +97,20 @@ function simulatedOutput(operation: RemoteOperation): string {
 }
 
 /** Hands the operation to the runner. With no runner it succeeds. */
-export async function carryOut(operation: RemoteOperation): Promise<RemoteResult> {
+export async function carryOut(operation: RemoteOperation, onLine: OnLine): Promise<RemoteResult> {
   const runner = process.env[RUNNER_VARIABLE];
-  if (!runner) return { code: 0, stdout: simulatedOutput(operation), stderr: "" };
+  const printed = { stdout: "", stderr: "", output: "" };
+  if (!runner) return { ...printed, code: 0, stdout: simulatedOutput(operation) };
   const child = spawn(runner);
   // A runner may exit without reading it all; its exit code tells the outcome.
   child.stdin.on("error", () => {}).end(JSON.stringify(operation));
-  const [[code], stdout, stderr] = await Promise.all([once(child, "close"), text(child.stdout), text(child.stderr)]);
-  return { code: typeof code === "number" ? code : 1, stdout, stderr };
+  const readers = (["stdout", "stderr"] as const).map(async (stream) => {
+    const input = child[stream].setEncoding("utf8").on("data", (text: string) => {
+      printed[stream] += text;
+      printed.output += text;
+    });
+    for await (const line of createInterface({ input })) await onLine(stream, line);
+  });
+  const [[code]] = await Promise.all([once(child, "close"), ...readers]);
+  return { ...printed, code: typeof code === "number" ? code : 1 };
 }

@@ -1,27 +1,29 @@
 #!/bin/bash
 # Ends well once the head answers and the fixed workers have joined. It fails when a node does, or when time is up.
-# Progress goes to standard error, and warnings to standard output.
+# Progress goes to standard error, which Pulumi shows line by line. The outcome goes to standard output.
 # shellcheck source-path=SCRIPTDIR
 source "${0%/*}/common.sh"
 source "${0%/*}/plan.sh"
 source "${0%/*}/commands.sh"
 source "${0%/*}/processes.sh"
 source "${0%/*}/keys.sh"
+source "${0%/*}/progress.sh"
 
 TIMEOUT_SECONDS=0 POOL_IDS=() POOL_NAMES=() POOL_COUNTS=() POOL_IS_SPOT=()
 eval "$(cat)"
-# POOL_IS_SPOT holds "true", or another word for workers that may not come.
-# Such a worker that has not been heard from by then is not waited for.
+# POOL_IS_SPOT holds "true" or "flex-start" for workers that may not come. They have this long to call the head.
 SPOT_SECONDS=$((TIMEOUT_SECONDS / 15))
 MOST_NODES_SHOWN=3
 
 call=$(new_id)
-declare -A pool_names heard joined failed
+declare -A pool_names heard joined failed alive
 for index in "${!POOL_IDS[@]}"; do pool_names[${POOL_IDS[index]}]=${POOL_NAMES[index]}; done
 
 # Sets the fields of compose_report. A report is only ever read as text.
 read_report() {
-  { read -r answered && read -r pool && read -r name && read -r state && read -r detail && read -r epoch; } 2>/dev/null <"$1"
+  local lines
+  mapfile -t -n 6 lines 2>/dev/null <"$1" && ((${#lines[@]} >= 5)) || return
+  answered=${lines[0]} pool=${lines[1]} name=${lines[2]} state=${lines[3]} detail=${lines[4]} epoch=${lines[5]:-}
 }
 
 describe() {
@@ -29,7 +31,7 @@ describe() {
   read_report "$1" || return
   node="worker $name (${1##*/}) of pool ${pool_names[${pool:-none}]:-}"
   [ "$1" != "$RUN/report" ] || node="the head, $name"
-  [ "$state" != working ] || detail="still at $detail"
+  [ "$state" = failed ] || detail="still $(activity "$state" "$detail")"
   echo "On $node: $detail"
   tail -n +7 "$1" | sed '/^$/d; s/^/    /'
 }
@@ -42,18 +44,18 @@ give_up() {
     for report in "${@:2:MOST_NODES_SHOWN}"; do describe "$report"; done
     (($# - 1 <= MOST_NODES_SHOWN)) || echo "The same goes for $(($# - 1 - MOST_NODES_SHOWN)) more."
     echo "Each node keeps its whole log in $LOGS. The next pulumi up goes on from here."
-  } | LC_ALL=C tr -d '\000-\010\013-\037' | iconv -c -f UTF-8 -t UTF-8 >&2
+  } | printable
   exit 1
 }
 
 # Takes a worker's address and name. Until Ray has been asked, a worker's own word counts.
 ray_lists() {
-  [[ -z $alive || $alive == *" $1 "* || $alive == *" $2 "* ]]
+  [[ ${#alive[@]} == 0 || -n ${alive[$1]:-}${alive[${2:-none}]:-} ]]
 }
 
 count_workers() {
   local report
-  heard=() joined=() failed=() failures=() pending=()
+  heard=() joined=() failed=() failures=() pending=() activities=()
   while read -r report; do
     read_report "$report" && [ "$answered" = "$call" ] && [ -n "${pool_names[${pool:-none}]:-}" ] || continue
     heard[$pool]=$((${heard[$pool]:-0} + 1))
@@ -62,19 +64,23 @@ count_workers() {
       failures+=("$report")
     elif [ "$state $epoch" = "running $head_epoch" ] && ray_lists "${report##*/}" "$name"; then
       joined[$pool]=$((${joined[$pool]:-0} + 1))
+      continue
     else
       pending+=("$report")
     fi
+    activities+=("$state $detail")
   done < <(find "$FEED/reports" -type f ! -name ".*" -mmin -3 | sort)
 }
 
 # Sets what the pools lack: `missing` holds up `up`, and `late` only until time is up.
 judge_pools() {
   local index id count have well
-  missing=() late=() warnings=()
+  missing=() late=() warnings=() all_wanted=0 all_joined=0 all_silent=0
   for index in "${!POOL_IDS[@]}"; do
     id=${POOL_IDS[index]} count=${POOL_COUNTS[index]}
     have=${joined[$id]:-0} well=$((${heard[$id]:-0} - ${failed[$id]:-0}))
+    ((all_wanted += count, all_joined += have < count ? have : count))
+    ((${heard[$id]:-0} >= count || (all_silent += count - ${heard[$id]:-0})))
     # A pool that shrinks still has the workers that are about to go, and it does not matter how those fare.
     ((${failed[$id]:-0} == 0 || well >= count)) || give_up "Ray could not be set up." "${failures[@]}"
     ((have < count)) || continue
@@ -103,11 +109,12 @@ is_settled() {
 }
 
 ask_ray() {
-  local raylet answer status=0
+  local raylet answer word status=0
   raylet=$(newest_process raylet) || return
   address=$(option_of "$raylet" gcs-address)
   answer=$(ask_for_nodes "$raylet") || status=$?
-  alive=$(grep -a "^alive: " <<<"$answer") && return
+  while read -r word; do alive[$word]=true; done < <(awk '$1 == "alive:" { print $2; print $3 }' <<<"$answer" | tr -d '\r' | grep .)
+  ((${#alive[@]} == 0)) || return 0
   head_detail="Ray is running, but does not answer"
   # Python cannot ask a Ray that another user started, or one in a container of the user's own making.
   ((status != 128 + 14 && ++unanswered >= 3)) && [ -n "$address" ] && (: <>"/dev/tcp/${address%:*}/${address##*:}") &&
@@ -126,15 +133,6 @@ finish() {
   exit 0
 }
 
-# A line every minute also keeps the connection from looking idle to the cloud's network.
-show_progress() {
-  local lacking=("${missing[@]}" "${late[@]}") line
-  line="head: $head_detail${lacking[0]:+; pool ${lacking[0]} workers}"
-  [ "$line" != "$last_line" ] || ((SECONDS >= last_shown + 60)) || return 0
-  echo "$line" >&2
-  last_line=$line last_shown=$SECONDS
-}
-
 time_out() {
   local headline="Ray was not ready after $TIMEOUT_SECONDS s (ray.readyTimeoutMinutes)." text
   [ -n "$head_epoch" ] || give_up "$headline" "$RUN/report"
@@ -144,18 +142,19 @@ time_out() {
   give_up "$headline" "${pending[@]}"
 }
 
-# A delivery has just told failed nodes to try again. Otherwise that is this run's part.
+# Has failed nodes try again, unless a delivery has just done so.
 rm "$RUN/retry-ordered" 2>/dev/null || give_order retry "$(new_id)"
 give_order call "$call"
-address="" last_line="" last_shown=0 unanswered=0
+address="" unanswered=0
 while :; do
-  alive=""
+  alive=()
   survey
   if is_settled && ask_ray; then
     survey
     is_settled && finish
   fi
   ((SECONDS < TIMEOUT_SECONDS)) || time_out
-  show_progress
-  sleep 1
+  show_progress "head: $head_detail$(workers_progress "$all_wanted" "$all_joined" "$all_silent" "${activities[@]}")"
+  # Reading a thousand reports takes a good part of a second.
+  sleep $((1 + all_wanted / 200))
 done

@@ -16,7 +16,7 @@ RUN=/run/muster
 LOGS=/var/log/muster
 mkdir -p $NODE $RUN $LOGS
 
-# This and `order` start no program, since the agents call them every second.
+# This, `order` and `is_alive` start no program, since the agents call them every second.
 contents() {
   [ -e "$1" ] && printf '%s\n' "$(<"$1")"
 }
@@ -27,14 +27,20 @@ store() {
   cat >"$draft" && chmod "${2:-600}" "$draft" && mv "$draft" "$1"
 }
 
+# Takes a file and its text.
+store_if_changed() {
+  [ "$2" = "$(contents "$1")" ] || store "$1" <<<"$2"
+}
+
 new_id() {
   cat /proc/sys/kernel/random/uuid
 }
 
-# The head's orders. A node reads them in this sequence, so whoever knows of a call knows all that came before it.
+# The head's orders. They are read by name, so `call` is read first and is never newer than the others.
 #   call      changes when `up` starts to wait; a report counts only if it repeats this
 #   epoch     changes when Ray starts on the head, and is empty while it is not running
 #   interval  seconds between a worker's reports
+#   mounts    what `muster sync` has sent, as mounts.sh reads it
 #   release   changes with the workers' plans
 #   retry     changes when failed nodes should try again
 #   scripts   the hash of the agent
@@ -47,12 +53,25 @@ order() {
   done <$RUN/orders
 }
 
+# Opening the pipe wakes the workers' requests that wait in feed.sh.
 give_order() {
-  store "$FEED/orders/$1" 644 <<<"$2"
+  store "$FEED/orders/$1" 644 <<<"$2" || return
+  [ ! -p $FEED/new-order ] || : <>$FEED/new-order
 }
 
 ask_head() {
   ssh -F $MUSTER/boot/ssh_config head "$@"
+}
+
+# Takes a file to write, and a request. The head answers with status 75 while it is busy with other workers' downloads,
+# which is no failure. The pause grows with the cluster, as the time between reports does.
+download() {
+  local failures=0 interval
+  until ask_head "${@:2}" </dev/null >"$1"; do
+    (($? == 75 || ++failures < 6)) || return 1
+    interval=$(order interval)
+    sleep $((1 + failures * 2 + RANDOM % ${interval:-2}))
+  done
 }
 
 # Hides each line of the token and of the fetched variables. Where two overlap, no part of either is left.
@@ -80,7 +99,8 @@ end_of_log() {
     tail -n 30 | without_secrets | tail -c 6000 | LC_ALL=C tr -d '\000-\010\013-\037'
 }
 
-# Takes the state (working, running or failed), what the node is doing, the log of that, and the epoch that it joined.
+# Takes the state, what the node is doing, the log of that, and the epoch that it joined. The state is "working",
+# "waiting" (for Ray on the head), "running" or "failed".
 set_status() {
   printf '%s\n' "$1" "$2" "${3:-}" "${4:-}" | store $RUN/status
   echo "$(date -u +%FT%TZ) $1: $2" >>$LOGS/agent.log
@@ -90,11 +110,12 @@ set_status() {
 compose_report() {
   local state=working detail="fetching its plan" log="" epoch="" text=""
   [ ! -e $RUN/status ] || { read -r state && read -r detail && read -r log && read -r epoch; } <$RUN/status
-  [ -z "$log" ] || text=$(end_of_log "$log")
+  [ ! -s "$log" ] || text=$(end_of_log "$log")
   printf '%s\n' "$1" "$2" "$HOSTNAME" "$state" "$detail" "$epoch" "$text"
 }
 
-# A process that has ended has no arguments, even while it waits to be reaped.
+# Takes a process and a part of its command line. One that has ended has none, even while it waits to be reaped.
 is_alive() {
-  grep -qsa -- "$2" "/proc/$1/cmdline"
+  local words=()
+  mapfile -d "" words 2>/dev/null <"/proc/$1/cmdline" && [[ ${words[*]} == *"$2"* ]]
 }

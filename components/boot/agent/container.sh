@@ -9,7 +9,7 @@ container_is_running() {
   [ "$(engine inspect -f '{{.State.Running}}' "$CONTAINER" 2>/dev/null)" = true ]
 }
 
-# The first release ran it with --rm, as run options still may. Podman can leave such a one behind, without its mounts.
+# Not if it was run with --rm, by the first release or by the run options: Podman can leave it behind without its mounts.
 container_can_resume() {
   [ "$(engine container inspect -f '{{.HostConfig.AutoRemove}}' "$CONTAINER" 2>/dev/null)" = false ]
 }
@@ -23,10 +23,9 @@ remove_container() {
   done
 }
 
-# That of an earlier plan, which may have had another name or engine.
+# An earlier plan may have had another name or engine.
 remove_earlier_container() {
   local earlier
-  [ -e "$NODE/container" ] || return 0
   mapfile -t earlier <"$NODE/container"
   remove_container "${earlier[@]}"
   rm "$NODE/container"

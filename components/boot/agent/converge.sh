@@ -19,6 +19,8 @@ source "${0%/*}/keys.sh"
 STEP_LOG=$LOGS/step.log
 
 fail() {
+  stop_watching_for_gcs
+  [ "$ROLE" = worker ] || give_order epoch ""
   set_status failed "$@"
   exit 1
 }
@@ -34,7 +36,7 @@ step() {
   [ $status = 0 ] || fail "$label failed with exit status $status" "$STEP_LOG"
 }
 
-# Counts the steps of a setup, so that one that failed or was cut short goes on where it stopped.
+# A step that is skipped once it has succeeded, so that a setup that failed or was cut short goes on where it stopped.
 once() {
   ((++position > steps_done)) || return 0
   rm -f "$RUN/started"
@@ -42,12 +44,12 @@ once() {
   store "$NODE/progress" <<<"$SETUP_HASH $position"
 }
 
-# A node that runs Ray has done without the thing so far, so a failure does not stop it.
+# If Ray already runs on the node, it does not need what failed to install, so the node goes on.
 try_prerequisite() {
   "$@" || [ -e "$RUN/started" ]
 }
 
-# Takes where to run, and pairs of a label and a command. They are not counted, since each sees what is there already.
+# Takes where to run, and pairs of a label and a command. They run every time, since each skips what is installed.
 install_prerequisites() {
   local run=$1
   shift
@@ -65,22 +67,22 @@ await_preparation() {
     systemctl restart muster-prepare.service
   fi
   [ -s "$RUN/prepared" ] || set_status working "its disks and $ROLE_KEY.initCommand" "$LOGS/init.log"
-  until outcome=$(contents "$RUN/prepared") && [ -n "$outcome" ]; do sleep 1; done
+  until outcome=$(contents "$RUN/prepared") && [ -n "$outcome" ]; do sleep 0.25; done
   [ "$outcome" = "done" ] || touch "$RUN/prepared-reported"
   [ "$outcome" != disks ] || fail "$ROLE_KEY.disks failed" "$LOGS/disks.log"
   [ "$outcome" != init ] || fail "$ROLE_KEY.initCommand failed" "$LOGS/init.log"
   id "$ADMIN" &>/dev/null || set_status working "waiting for the cloud to make the user $ADMIN"
-  until id "$ADMIN" &>/dev/null; do sleep 1; done
+  until id "$ADMIN" &>/dev/null; do sleep 0.25; done
 }
 
-# Under a Ray that stays, the additions are the same and in place.
+# Whether the running Ray can go on. If so, the additions are unchanged and already in place.
 ray_stays() {
   adopt_ray && { [ "$ROLE" = head ] || head_is_the_same; }
 }
 
 forget_setup() {
   rm -f "$NODE/progress" "$NODE/autoscaler-progress"
-  step "removing the earlier container" remove_earlier_container
+  [ ! -e "$NODE/container" ] || step "removing the earlier container" remove_earlier_container
 }
 
 set_up() {
@@ -123,7 +125,7 @@ set_up() {
   done
 }
 
-# What only the autoscaler needs stands apart from the setup, so that a cluster can become elastic while Ray runs.
+# Not a part of the setup, so that a cluster can become elastic while Ray runs.
 set_up_autoscaler() {
   local index
   [ "${AUTOSCALER_COMMANDS[*]}" != "$(contents "$NODE/autoscaler-progress")" ] || return 0
@@ -147,6 +149,23 @@ await_ray() {
   fail "the start commands have ended, but Ray is not running" "$STEP_LOG"
 }
 
+# Workers need only the head's GCS, which runs some seconds before `ray start` ends. So where the last start command
+# starts it, they start Ray meanwhile.
+admit_workers_with_gcs() {
+  local earlier newest
+  earlier=$(newest_process gcs_server)
+  {
+    until newest=$(newest_process gcs_server) && [ "$newest" != "$earlier" ]; do sleep 0.2; done
+    give_order epoch "$epoch"
+  } &
+  gcs_watcher=$!
+}
+
+stop_watching_for_gcs() {
+  [ -z "$gcs_watcher" ] || ! is_alive "$gcs_watcher" converge.sh || { kill "$gcs_watcher" && wait "$gcs_watcher"; }
+  gcs_watcher=""
+}
+
 # Takes more exports for the start commands.
 start_ray() {
   local index
@@ -155,8 +174,10 @@ start_ray() {
     step "stopping Ray" run_beside_ray "$EXPORTS" "ray stop || true"
   fi
   for index in "${!START_COMMANDS[@]}"; do
+    [[ $ROLE == worker || $((index + 1)) != "${#START_COMMANDS[@]}" ]] || admit_workers_with_gcs
     step "${START_LABELS[index]}" run_beside_ray "$EXPORTS$START_EXPORTS$1" "${START_COMMANDS[index]}"
   done
+  stop_watching_for_gcs
   await_ray
   store "$RUN/started" <<<"$START_HASH $epoch $raylet $gcs"
 }
@@ -196,9 +217,9 @@ head_is_the_same() {
 
 run_worker() {
   if ! ray_stays; then
-    set_status working "waiting for Ray on the head"
+    set_status waiting "waiting for Ray on the head"
     until epoch=$(order epoch) && [ -n "$epoch" ]; do sleep 0.25; done
-    # `muster sync` passes over a worker that has not joined.
+    # `muster sync` skips a worker that has not joined, so there may be newer files by now.
     step ray.fileMounts place_mounts changed
     step ray.syncedFiles fetch_synced_files
     start_ray ""
@@ -207,7 +228,7 @@ run_worker() {
   while ray_is_alive && head_is_the_same; do sleep 2; done
 }
 
-epoch="" raylet="" gcs=""
+epoch="" raylet="" gcs="" gcs_watcher=""
 # One earlier log is kept.
 find "$LOGS/agent.log" -size +20M -exec cp {} {}.1 \; -exec truncate -s 0 {} \;
 await_preparation

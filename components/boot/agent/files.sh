@@ -49,7 +49,7 @@ fetch_synced_files() {
   local index
   for index in "${!SYNCED_PATHS[@]}"; do
     until [ "$(order synced)" = "$HEAD_SETUP_HASH" ]; do sleep 1; done
-    ask_head synced "$index" </dev/null >"$NODE/synced" || return
+    download "$NODE/synced" synced "$index" || return
     [ ! -s "$NODE/synced" ] || as_admin bash -c 'mkdir -p "$1" && tar -x -C "$1"' muster \
       "$(dirname -- "$(host_path "${SYNCED_PATHS[index]}")")" <"$NODE/synced" || return
   done

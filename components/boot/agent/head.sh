@@ -6,17 +6,18 @@ source "${0%/*}/job.sh"
 
 # Each report costs the head an SSH handshake, so the more workers there are, the more seldom each one reports.
 pace_reports() {
-  local interval
-  find "$FEED/reports" -type f -mmin +10 -delete
-  interval=$((2 + $(find "$FEED/reports" -type f | wc -l) / 5))
-  give_order interval $((interval < 60 ? interval : 60))
+  local reports=("$FEED"/reports/*) interval
+  interval=$((2 + ${#reports[@]} / 5))
+  interval=$((interval < 60 ? interval : 60))
+  [ "$interval" = "$(order interval)" ] || give_order interval "$interval"
 }
 
 for ((round = 0; ; round++)); do
-  (cd "$FEED/orders" && grep -H "" -- *) | store "$RUN/orders"
+  store_if_changed "$RUN/orders" "$(cd "$FEED/orders" && exec grep -H "" -- *)"
   tend_job head
-  compose_report "$(order call)" head | store "$RUN/report"
-  ((round % 10)) || pace_reports
+  store_if_changed "$RUN/report" "$(compose_report "$(order call)" head)"
+  ((round % 60)) || find "$FEED/reports" -type f -mmin +10 -delete
+  pace_reports
   # Only now, so that after a reboot no worker hears of the old epoch.
   ((round)) || systemctl start muster-feed.service
   sleep 1

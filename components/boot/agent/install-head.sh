@@ -7,7 +7,8 @@ set -e
 make_feed() {
   id muster-feed &>/dev/null || useradd --system --user-group --home-dir "$FEED" --shell /bin/sh muster-feed
   install -d -m 750 -g muster-feed "$FEED" "$FEED"/{orders,pools,mounts,synced}
-  install -d -m 700 -o muster-feed "$FEED/reports"
+  install -d -m 700 -o muster-feed "$FEED"/{reports,download-locks}
+  [ -p "$FEED/new-order" ] || mkfifo -m 644 "$FEED/new-order"
 }
 
 # Takes a file and its place in the feed.
@@ -37,7 +38,8 @@ install_units() {
   done
 }
 
-# A node may have been made with any key that has ever been the admin's, and Ray's workers may take only a former one.
+# Keeps the admin's earlier keys: the public ones for nodes to remove, and the last three private ones for Ray's
+# workers that have not been given the new key yet.
 remember_admin_keys() {
   local plan
   # shellcheck disable=SC2016 # For the inner shell.

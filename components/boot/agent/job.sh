@@ -24,9 +24,14 @@ stop_job() {
   kill -KILL "${tree[@]}" 2>/dev/null
 }
 
-# A failure stands until `up` asks again, the head restarts, or some minutes have passed.
+has_failed() {
+  local state
+  read -r state <"$RUN/status" && [ "$state" = failed ]
+}
+
+# A failed job is run again after some minutes, or on a new occasion: `up` asks, or Ray restarts on a worker's head.
 failure_stands() {
-  [ "$(head -n 1 "$RUN/status")" = failed ] && [ "$1" = "$(contents "$RUN/job-occasion")" ] &&
+  has_failed && [ "$1" = "$(contents "$RUN/job-occasion")" ] &&
     (($(date +%s) - $(stat -c %Y "$RUN/status") < RETRY_SECONDS))
 }
 
@@ -34,10 +39,11 @@ failure_stands() {
 tend_job() {
   local wanted occasion
   wanted="$SCRIPTS_SUM $(sha256sum <"$NODE/plan")"
-  occasion="$(order retry) $(order epoch)"
+  occasion=$(order retry)
+  [ "$1" = head ] || occasion+=" $(order epoch)"
   if [ "$wanted" = "$(contents "$RUN/job-plan")" ]; then
     failure_stands "$occasion" && return
-    if job_is_alive && [ "$(head -n 1 "$RUN/status")" != failed ]; then
+    if job_is_alive && ! has_failed; then
       echo "$occasion" >"$RUN/job-occasion"
       return
     fi

@@ -2,7 +2,7 @@
 # Keeps the admin user's authorized_keys as the plan has them: on this node, and from the head on Ray's own workers.
 SHARED_KEYS=$RUN/shared-keys
 
-# A node with no colleagues and its first key is left alone.
+# authorized_keys is left alone until the cluster has colleagues or a second admin key.
 manages_keys() {
   [[ -n $PEOPLE || $ADMIN_KEYS_EVER == *$'\n'* ]] && touch "$NODE/manages-keys"
   [ -e "$NODE/manages-keys" ]
@@ -12,7 +12,7 @@ set_own_keys() {
   as_admin bash -c "$(<"$AGENT/set-keys.sh")" muster "$ADMIN_KEY" "$ADMIN_KEYS_EVER" "$PEOPLE"
 }
 
-# Each node keeps a connection to Ray's store on the head. To ask Ray itself would start a job each time.
+# The workers that Ray launched: nodes that are connected to the GCS and send no reports. Asking Ray would start a job.
 ray_workers() {
   local gcs address
   gcs=$(newest_process gcs_server) || return 0

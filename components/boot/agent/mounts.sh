@@ -1,7 +1,7 @@
 #!/bin/bash
 # Puts the mounted files on this node, and from the head on workers that already run Ray.
 
-# The plan's archive, unless `muster sync` has sent another since the nodes were last given files or set up.
+# The hash of the plan's archive, or of the one that `muster sync` has sent in its place.
 wanted_mounts() {
   local plan synced
   read -r plan synced <<<"$(order mounts)"
@@ -17,13 +17,9 @@ fetch_mounts() {
   [ ! -e "$(mounts_archive "$1")" ] || return 0
   rm -rf "$NODE/mounts"
   mkdir "$NODE/mounts"
-  for _ in {1..5}; do
-    ask_head mounts "$1" </dev/null >"$NODE/mounts/partial" &&
-      sha256sum --check --status <<<"$1  $NODE/mounts/partial" &&
-      mv "$NODE/mounts/partial" "$(mounts_archive "$1")" && return
-    sleep 5
-  done
-  return 1
+  download "$NODE/mounts/partial" mounts "$1" &&
+    sha256sum --check --quiet <<<"$1  $NODE/mounts/partial" &&
+    mv "$NODE/mounts/partial" "$(mounts_archive "$1")"
 }
 
 # Takes the archive on its input, and for each mount its position, kind and path. It runs as the admin user, also on
@@ -78,8 +74,8 @@ place_archive() {
   fetch_mounts "$1" && as_admin bash -c "$script" <"$(mounts_archive "$1")" && store "$NODE/placed" <<<"$1"
 }
 
-# As with Ray's rsync, no file is deleted. A node that has not had this archive gets all of it. One that has gets
-# "all" again, the mounts that are "missing" (as those under /tmp are after a reboot), or with "changed" nothing.
+# A new archive is unpacked whole. The argument says what to do with one that the node has had: unpack "all" of it, only
+# the mounts that are "missing" (as those under /tmp are after a reboot), or nothing ("changed"). No file is deleted.
 place_mounts() {
   local hash which=$1
   hash=$(wanted_mounts)

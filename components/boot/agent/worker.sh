@@ -1,5 +1,5 @@
 #!/bin/bash
-# A fixed worker's service: trades its report for the head's orders, and follows its pool's plan.
+# A fixed worker's service: sends its report, gets the head's orders in reply, and follows its pool's plan.
 # shellcheck source-path=SCRIPTDIR
 source "${0%/*}/common.sh"
 source "${0%/*}/job.sh"
@@ -8,16 +8,16 @@ pool=$(sha256sum <"$MUSTER/boot/pool" | cut -c 1-16)
 scripts=$(sha256sum <"$MUSTER/boot/agent.tar" | cut -d " " -f 1)
 call="" release="" last_summary="" next_report=0
 
-trade_report() {
-  local orders interval
+send_report() {
+  local orders interval sent=$SECONDS
   if orders=$(ask_head report <<<"$1"); then
-    store "$RUN/orders" <<<"$orders"
+    store_if_changed "$RUN/orders" "$orders"
   else
     # With no word from the head there is nothing to join. A Ray that is running is left alone.
     grep -sv ^epoch: "$RUN/orders" | store "$RUN/orders"
   fi
   interval=$(order interval)
-  next_report=$((SECONDS + ${interval:-2}))
+  next_report=$((sent + ${interval:-2}))
 }
 
 has_plan() {
@@ -32,17 +32,18 @@ has_plan() {
 # Stopping the service ends only this script's parent, and a restart must not leave two agents on the node.
 while [ -e "/proc/$PPID" ]; do
   report=$(compose_report "$call" "$pool")
-  # News is sent at once. A growing log is not news.
-  summary=$(head -n 6 <<<"$report")
+  # A new call, state or epoch is reported at once. A new step waits for the interval, to spare the head.
+  mapfile -t -n 6 lines <<<"$report"
+  summary="${lines[0]} ${lines[3]} ${lines[5]:-}"
   if [ "$summary" != "$last_summary" ] || ((SECONDS >= next_report)); then
     last_summary=$summary
-    trade_report "$report"
+    send_report "$report"
   fi
-  # The boot data then fetches the new agent.
+  # The head has a newer agent, which boot-data/join.sh fetches once this one ends.
   [ "$(order scripts)" = "$scripts" ] || { sleep 1 && exit 0; }
   if has_plan; then
     tend_job worker
     [ "$call" = "$(order call)" ] || { call=$(order call) && continue; }
   fi
-  sleep 1
+  ((SECONDS >= next_report)) || sleep 1
 done

@@ -1,8 +1,9 @@
 #!/bin/bash
 # Prints the head's host key. A first boot makes new host keys, and has done so by the time that boot data runs.
-for _ in {1..600}; do
+[ -e /var/lib/muster/boot/prepare ] || echo "head: waiting for the cloud to run its boot data" >&2
+for _ in {1..2400}; do
   [ -e /var/lib/muster/boot/prepare ] && break
-  sleep 1
+  sleep 0.25
 done
 [ -e /var/lib/muster/boot/prepare ] || {
   echo "The head has not run its boot data. Its image needs cloud-init (Azure) or the guest agent (GCP)." >&2
