@@ -52,6 +52,12 @@ describe("a Ray cluster in containers, with setbacks", () => {
     setup_commands: [INSTALL_RAY, READS_MOUNTS, "echo built >> ~/project/builds"],
   };
 
+  /** What `up` runs last, for a pool `cpu` of two, without the engine. */
+  function awaitReady(readyTimeoutMinutes: number) {
+    const spec = azureSpec({ ray: { readyTimeoutMinutes } }) as RayClusterSpec;
+    return site.head.attempt(`bash /var/lib/muster/agent/await-ready.sh <<<${quote(expectations(spec))}`);
+  }
+
   before(() => {
     sandbox.write("project/message.txt", "mounted\n");
     site.cloud.withheld = /spare/;
@@ -66,10 +72,10 @@ describe("a Ray cluster in containers, with setbacks", () => {
 
   it("fails up when its time is over, and says where the head stands", async () => {
     await site.head.run("touch /mended");
-    const hasty = { set: ["ray.readyTimeoutMinutes=0.02"], fails: true };
-    await sandbox.up(hasty);
+    // The wait has the head try again, and soon gives up.
+    await awaitReady(0.02);
     await eventually("the head hangs", () => site.head.read("/run/muster/report").includes("sleep 9999"));
-    const { output } = await sandbox.up(hasty);
+    const { output } = await sandbox.up({ set: ["ray.readyTimeoutMinutes=0.02"], fails: true });
     assert.match(output, /Ray was not ready after 2 s \(ray\.readyTimeoutMinutes\)/);
     assert.match(output, /On the head, \S+: still at ray\.initializationCommands\[0\] \(sleep 9999\)/);
   });
@@ -120,11 +126,9 @@ describe("a Ray cluster in containers, with setbacks", () => {
   }
 
   it("says which pool lacks workers that are not spot", async () => {
-    const spec = azureSpec({ ray: { readyTimeoutMinutes: 0.05 } }) as RayClusterSpec;
-    const wait = `bash /var/lib/muster/agent/await-ready.sh <<<${quote(expectations(spec))}`;
     // On a busy machine the nodes may not have answered in so short a time.
     const expected = /Pool cpu has 1 of 2 workers. The others have not reached the head/;
-    await eventually("the pool is named", async () => expected.test((await site.head.attempt(wait)).stderr));
+    await eventually("the pool is named", async () => expected.test((await awaitReady(0.05)).stdout));
   });
 
   it("takes the scripts of a newer Muster while Ray goes on, also in a container of the first release", async () => {

@@ -1,7 +1,11 @@
 import assert from "node:assert/strict";
-import { clusterFile, INSTALL_RAY, nodeType, startHead } from "./cluster-file";
+import { clusterFile, INSTALL_RAY, nodeType, START_WORKER, startHead } from "./cluster-file";
 import { eventually } from "./lab/lab";
 import { Site } from "./lab/site";
+
+/** Ends the three minutes that `up` gives a command on the head at once. */
+const IMPATIENT = `const set = setTimeout;
+globalThis.setTimeout = Object.assign((call, ms, ...rest) => set(call, ms === 180000 ? 1 : ms, ...rest), set);`;
 
 describe("a night on a Ray cluster", () => {
   const site = Site.forSuite();
@@ -12,6 +16,7 @@ describe("a night on a Ray cluster", () => {
       "the head takes jobs",
       async () => (await site.head.attempt(": <>/dev/tcp/$(hostname -i)/7002")).code === 0,
     );
+  let firstUp: string;
   const submit = "ray job submit --address http://127.0.0.1:8265";
 
   before(async () => {
@@ -25,6 +30,8 @@ describe("a night on a Ray cluster", () => {
       },
       setup_commands: [INSTALL_RAY, "echo once >> ~/setups"],
       head_start_ray_commands: [startHead("")],
+      // A job's entrypoint runs there, and its log comes from that node's agent.
+      worker_start_ray_commands: [`TAKES_JOBS=1 ${START_WORKER}`],
     });
     // With no prefix for their addresses, the provider fails to launch any worker.
     const provider = { type: "external", module: "lab_provider.LabProvider", listing: site.cloud.listing };
@@ -32,8 +39,16 @@ describe("a night on a Ray cluster", () => {
       "network.addressRange=10.1.0.0/16",
       ...Object.entries(provider).map(([name, value]) => `ray.provider.${name}=${value}`),
     ];
-    await sandbox.up();
+    const impatient = `${sandbox.settings.env!.NODE_OPTIONS} --require ${sandbox.write("impatient.js", IMPATIENT)}`;
+    firstUp = (await sandbox.up({ env: { NODE_OPTIONS: impatient } })).output;
     await takesJobs();
+  });
+
+  it("warns of a head that runs and is slow to answer, but not of the wait for Ray", () => {
+    const warning =
+      /^\s+warning: SSH to the head has taken 3 minutes so far\. The head is running, .*access\.sshFrom/gm;
+    // Of the first contact and of the bundle.
+    assert.equal(firstUp.match(warning)?.length, 2, firstUp);
   });
 
   it("reports Ray's nodes, GPUs, demand and failed launches", async () => {
@@ -86,5 +101,14 @@ ray.get([wait.options(num_cpus=0, **needs).remote() for needs in ({"num_gpus": 1
       await site.head.run(`${submit} --entrypoint-num-gpus 1 -- hostname`),
       new RegExp(site.workers[0]!.name),
     );
+  });
+
+  it("refuses an update that needs a head which is gone, and names the remedy", async () => {
+    const { name } = site.head;
+    sandbox.editCloud(({ resources }) => {
+      for (const id of Object.keys(resources)) if (id.endsWith(`/instances/${name}`)) delete resources[id];
+    });
+    const { output } = await sandbox.up({ set: ["ray.upscalingSpeed=2"], fails: true });
+    assert.match(output, /This update needs the head\. The head's machine is gone\. Run `pulumi up --refresh`/);
   });
 });

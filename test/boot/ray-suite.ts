@@ -96,6 +96,7 @@ export function describeRayCluster(cloud: Cloud, variant: Variant) {
         output,
         /ray\.workerSetupCommands\[1\] \(test -e \/mended .*\) failed with exit status 7\s+the mirror is down/,
       );
+      assert.match(output, /Command cluster-ready creating.* head: .*; workers: 0 of 2 joined/);
       assert.doesNotMatch(output, /error serializing|\n\s+at .*\.js:\d+/);
     });
 
@@ -107,6 +108,7 @@ export function describeRayCluster(cloud: Cloud, variant: Variant) {
     it("goes on from there, and ends once the head and both workers are in Ray", async () => {
       for (const worker of site.workers) await worker.run("touch /mended");
       const { output } = await up();
+      assert.match(output, /cluster-ready creating.* head: .*; workers: [01] of 2 joined, [12] (at ray\.|waiting for)/);
       const alive = await aliveNodes(site.head);
       assert.deepEqual(alive.map(({ name }) => name).sort(), site.nodes.map(({ name }) => name).sort());
       const worker = alive.find(({ name }) => name === site.workers[0]!.name)!;
@@ -195,6 +197,18 @@ export function describeRayCluster(cloud: Cloud, variant: Variant) {
         assert.match((await worker.attempt(onPort22)).stderr, /Permission denied/);
       }
       assert.equal((await worker.attempt(asAdmin("cat /var/lib/muster/boot/pull-key"))).code, 1);
+    });
+
+    it("turns a download away while the head is busy with 32 others, and still takes reports", async () => {
+      const [worker] = site.workers as [Machine];
+      const ask = (request: string) => worker.attempt(`ssh -n -F /var/lib/muster/boot/ssh_config head ${request}`);
+      await site.head.run(`cd /var/lib/muster/feed/download-locks
+        for n in {0..31}; do exec {lock}>>$n; chown muster-feed $n; flock $lock; done
+        setsid --fork sleep 987 &>/dev/null`);
+      assert.equal((await ask("synced 0")).code, 75);
+      assert.match((await ask("report")).stdout, /^epoch:\w/m);
+      await site.head.run("kill $(pgrep -xf 'sleep 987')");
+      assert.equal((await ask("synced 0")).code, 0);
     });
 
     it("sets up again after an edit of a command and a mounted file, on the same machines", async () => {

@@ -144,12 +144,13 @@ export class LabCloud {
         fs.rmSync(this.entryOf(spec), { force: true });
         this.running.delete(identity);
       }
-      for (const spec of wanted.filter(
-        ({ identity, name }) => !this.running.has(identity) && !this.withheld.test(name),
-      )) {
-        if (declared.includes(spec)) this.list(spec);
-        this.running.set(spec.identity, { spec, machine: await this.lab.add({ ...spec, writable: [this.listing] }) });
-      }
+      const added = wanted.filter(({ identity, name }) => !this.running.has(identity) && !this.withheld.test(name));
+      await Promise.all(
+        added.map(async (spec) => {
+          if (declared.includes(spec)) this.list(spec);
+          this.running.set(spec.identity, { spec, machine: await this.lab.add({ ...spec, writable: [this.listing] }) });
+        }),
+      );
     }
   }
 

@@ -2,12 +2,14 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { stringify } from "yaml";
-import { Sandbox } from "../../support/sandbox";
-import { skipBecause } from "../../support/tools";
+import { QUICK_START, Sandbox } from "../../support/sandbox";
+import { projectRoot, skipBecause } from "../../support/tools";
 import { LabCloud, outside } from "./cloud";
 import { type Image, Lab, type Machine, whyNoLab } from "./lab";
 
 const LAPTOP_ADDRESSES = [outside("203.0.113.250")];
+/** Where QUICK_START keeps compiled modules. */
+const MODULE_CACHE = path.join(projectRoot, ".tools/module-cache");
 
 export class Site {
   readonly sandbox = new Sandbox();
@@ -18,6 +20,7 @@ export class Site {
   /** A site for the enclosing `describe`. Its tests are one story, so those after a failure are skipped. */
   static forSuite(nodeImage?: Image) {
     const site = new Site();
+    site.sandbox.settings.env = QUICK_START;
     let hasFailed = false;
     before(function () {
       const reason = whyNoLab();
@@ -39,9 +42,11 @@ export class Site {
     const { root, settings } = this.sandbox;
     this.lab = await Lab.open(path.join(root, "lab"), nodeImage);
     this.cloud = new LabCloud(this.lab, this.sandbox);
-    this.laptop = await this.lab.add({ name: "laptop", addresses: LAPTOP_ADDRESSES, writable: [root] });
+    fs.mkdirSync(MODULE_CACHE, { recursive: true });
+    this.laptop = await this.lab.add({ name: "laptop", addresses: LAPTOP_ADDRESSES, writable: [root, MODULE_CACHE] });
     settings.launcher = [...this.laptop.entry, "env", "--chdir", root];
     settings.env = {
+      ...settings.env,
       ...{ HOME: "/root", TMPDIR: "/tmp", PATH: `/usr/local/bin:${process.env.PATH}`, SSH_AUTH_SOCK: undefined },
       MUSTER_SANDBOX_REMOTE: path.join(__dirname, "run-remote.js"),
       MUSTER_SANDBOX_SSH: "/usr/local/bin/ssh",

@@ -1,6 +1,7 @@
 """A node provider for Ray's autoscaler whose cloud is a folder, with a file for each machine. cloud.ts follows it."""
 
 import json
+import time
 import uuid
 from pathlib import Path
 
@@ -46,14 +47,17 @@ class LabProvider(NodeProvider):
         self._write(node_id, {**machine, "tags": {**machine["tags"], **tags}})
 
     def create_node(self, node_config, tags, count):
+        # Like the clouds' providers, it returns once the machines exist.
+        time.sleep(self.provider_config.get("launch_seconds", 0))
+        kind = tags["ray-node-type"]
         for _ in range(count):
             self.launched += 1
             machine = {
-                "address": f"{self.provider_config['address_prefix']}{self.launched}",
+                "address": f"{self.provider_config['address_prefix']}{200 if kind == 'head' else self.launched}",
                 "tags": {**tags, "ray-cluster-name": self.cluster_name},
                 "node_config": node_config,
             }
-            self._write(f"ray-worker-{self.launched}", machine)
+            self._write(f"ray-{kind}-{self.launched}", machine)
 
     def terminate_node(self, node_id):
         (self.folder / node_id).unlink(missing_ok=True)
