@@ -1,10 +1,11 @@
 // Times `pulumi up` against `ray up` on the same kind of test nodes, until a head and its workers are all in Ray:
-//   npm run bench:boot
-// It needs what test/boot needs, root included. Exits 1 if the target is missed.
+//   npm run bench:boot -- [running | new] [muster | ray]
+// With no case it runs both, and with one tool it gives no ratio. It needs what test/boot needs, root included.
+// Exits 1 if a target is missed.
 import * as os from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
-import { clusterFile, INSTALL_RAY, USER } from "../test/boot/cluster-file";
+import { clusterFile, INSTALL_RAY, START_WORKER, startHead, USER } from "../test/boot/cluster-file";
 import { inside } from "../test/boot/lab/cloud";
 import { eventually, type Machine, whyNoLab } from "../test/boot/lab/lab";
 import { Site } from "../test/boot/lab/site";
@@ -12,9 +13,14 @@ import { aliveNodes } from "../test/boot/probes";
 
 const WORKERS = 2;
 const SETUP_SECONDS = 30;
-const MOST_RATIO = 0.7;
+const LAUNCH_SECONDS = 30;
 
-const file = { ...clusterFile("azure", WORKERS), setup_commands: [INSTALL_RAY, `sleep ${SETUP_SECONDS}`] };
+const file = {
+  ...clusterFile("azure", WORKERS),
+  setup_commands: [INSTALL_RAY, `sleep ${SETUP_SECONDS}`],
+  head_start_ray_commands: [`WHOLE_RAY=1 ${startHead()}`],
+  worker_start_ray_commands: [`WHOLE_RAY=1 ${START_WORKER}`],
+};
 
 interface Launch {
   /** Ends once Ray's head is up, or later. */
@@ -22,37 +28,86 @@ interface Launch {
   nodes(): Machine[];
 }
 
+/** Prepares a launch, off the clock. */
+type Tool = (site: Site) => Promise<Launch>;
+
 /** The clock includes the engine, the making of the simulated cloud's resources, and the machines' boot. */
-async function withMuster(site: Site): Promise<Launch> {
+async function muster(site: Site): Promise<Launch> {
   site.use(file);
-  return { launch: () => site.sandbox.up(), nodes: () => site.nodes };
+  // Not `sandbox.up`, which spares the tests the writing of the state.
+  return { launch: () => site.sandbox.pulumi(["up", "--yes", "--skip-preview"]), nodes: () => site.nodes };
+}
+
+/** The call that makes a machine or a scale set takes that long, and its machines boot when it has ended. */
+function musterOnNewMachines(site: Site): Promise<Launch> {
+  const delay = { method: "PUT", path: "/virtualMachine(ScaleSet)?s/[^/]+$", seconds: LAUNCH_SECONDS };
+  site.sandbox.editCloud((cloud) => (cloud.delays = [delay]));
+  return muster(site);
+}
+
+/** A machine from which `ray up` runs, and its public key. */
+async function rayLauncher({
+  lab,
+  cloud,
+  sandbox,
+}: Site): Promise<{ key: string; up: (config: object, variables: string) => Promise<string> }> {
+  const writable = [sandbox.root, cloud.listing];
+  const launcher = await lab.add({ name: "launcher", addresses: [inside("10.1.0.3")], writable });
+  const key = await launcher.run("ssh-keygen -q -t ed25519 -N '' -f key; cat key.pub");
+  const auth = { ssh_user: USER, ssh_private_key: "/root/key" };
+  const up = (config: object, variables: string): Promise<string> => {
+    const path = sandbox.write("ray.yaml", stringify({ ...config, auth }));
+    return launcher.run(`WHOLE_RAY=1 ${variables} ray up --yes --disable-usage-stats ${path}`);
+  };
+  return { key, up };
 }
 
 /** The `local` provider takes machines that are already running. */
-async function withRay({ lab, sandbox }: Site): Promise<Launch> {
-  const launcher = await lab.add({ name: "launcher", addresses: [inside("10.1.0.3")], writable: [sandbox.root] });
-  const login = { user: USER, keys: [await launcher.run("ssh-keygen -q -t ed25519 -N '' -f key; cat key.pub")] };
+async function rayOnRunningMachines(site: Site): Promise<Launch> {
+  const { key, up } = await rayLauncher(site);
+  const login = { user: USER, keys: [key] };
   const nodes: Machine[] = [];
   for (let index = 0; index <= WORKERS; index++) {
-    nodes.push(await lab.add({ name: `node-${index}`, addresses: [inside(`10.1.0.${4 + index}`)], login }));
+    nodes.push(await site.lab.add({ name: `node-${index}`, addresses: [inside(`10.1.0.${4 + index}`)], login }));
   }
   const [head, ...workers] = nodes.map(({ address }) => address);
   const { available_node_types, head_node_type, ...common } = file;
-  const config = sandbox.write(
-    "local.yaml",
-    stringify({
-      ...common,
-      provider: { type: "local", head_ip: head, worker_ips: workers },
-      auth: { ssh_user: USER, ssh_private_key: "/root/key" },
-    }),
-  );
+  const config = { ...common, provider: { type: "local", head_ip: head, worker_ips: workers } };
   // With this provider, Ray 2.54's autoscaler v2 never starts the last worker.
-  const command = `RAY_UP_enable_autoscaler_v2=0 ray up --yes --disable-usage-stats ${config}`;
-  return { launch: () => launcher.run(command), nodes: () => nodes };
+  return { launch: () => up(config, "RAY_UP_enable_autoscaler_v2=0"), nodes: () => nodes };
 }
 
+/** `ray up` launches the head, and the head's autoscaler the workers. Nothing else is made, not even a network. */
+async function rayOnNewMachines(site: Site): Promise<Launch> {
+  const { cloud } = site;
+  const { key, up } = await rayLauncher(site);
+  const node_config = { azure_arm_parameters: { adminUsername: USER, publicKey: key } };
+  const { head, cpu } = file.available_node_types;
+  const config = {
+    ...file,
+    provider: {
+      ...{ type: "external", module: "lab_provider.LabProvider", listing: cloud.listing, use_internal_ips: true },
+      ...{ address_prefix: "10.1.9.", launch_seconds: LAUNCH_SECONDS },
+    },
+    available_node_types: { head: { ...head, node_config }, cpu: { ...cpu, node_config } },
+    // An external provider has no defaults.
+    ...{ upscaling_speed: 1, idle_timeout_minutes: 5, docker: {}, initialization_commands: [] },
+    ...{ file_mounts: {}, cluster_synced_files: [], file_mounts_sync_continuously: false },
+  };
+  return {
+    // Like the head's autoscaler, it tries SSH every second. Ray's default is every five.
+    launch: () => up(config, "AUTOSCALER_NODE_SSH_INTERVAL_S=1"),
+    nodes: () => [...cloud.machines("head"), ...cloud.machines("worker")],
+  };
+}
+
+const CASES = {
+  running: { mostRatio: 0.65, tools: { ray: rayOnRunningMachines, muster } },
+  new: { mostRatio: 0.55, tools: { ray: rayOnNewMachines, muster: musterOnNewMachines } },
+};
+
 /** Seconds until all workers have joined, and until the command returns. `ray up` returns before they join. */
-async function secondsOf(prepare: (site: Site) => Promise<Launch>): Promise<{ joined: number; returned: number }> {
+async function secondsOf(prepare: Tool): Promise<{ joined: number; returned: number }> {
   const site = new Site();
   try {
     await site.open();
@@ -78,15 +133,28 @@ async function secondsOf(prepare: (site: Site) => Promise<Launch>): Promise<{ jo
   }
 }
 
+/** The entries that the command line names, or else all. */
+function chosen<T>(byName: Record<string, T>): [string, T][] {
+  const named = Object.entries(byName).filter(([name]) => process.argv.includes(name));
+  return named.length > 0 ? named : Object.entries(byName);
+}
+
 async function main(): Promise<void> {
   const reason = whyNoLab();
   if (reason) throw new Error(`Cannot measure: ${reason}`);
-  const [ray, muster] = [await secondsOf(withRay), await secondsOf(withMuster)];
+  const unknown = process.argv.slice(2).find((word) => !(word in CASES || word in CASES.new.tools));
+  if (unknown) throw new Error(`Got ${unknown}; name a case (running or new), a tool (muster or ray), or both.`);
   console.log(`${os.availableParallelism()} cores of ${os.cpus()[0]?.model}; a head and ${WORKERS} workers`);
-  console.table({ "pulumi up": muster, "ray up": ray });
-  const ratio = muster.joined / ray.joined;
-  console.log(`Ratio until all have joined: ${ratio.toFixed(2)} (target: at most ${MOST_RATIO})`);
-  if (ratio > MOST_RATIO) process.exitCode = 1;
+  for (const [name, { mostRatio, tools }] of chosen(CASES)) {
+    const seconds: Record<string, { joined: number }> = {};
+    for (const [tool, prepare] of chosen(tools)) seconds[tool] = await secondsOf(prepare);
+    console.log(`On ${name} machines:`);
+    console.table(seconds);
+    if (!seconds.muster || !seconds.ray) continue;
+    const ratio = seconds.muster.joined / seconds.ray.joined;
+    console.log(`Ratio until all have joined: ${ratio.toFixed(3)} (target: at most ${mostRatio})`);
+    if (ratio > mostRatio) process.exitCode = 1;
+  }
 }
 
 void main();
