@@ -37,6 +37,9 @@ export interface Diff {
   deleteBeforeReplace?: boolean;
 }
 
+/** Shows a line beside the resource while its step runs. */
+export type ShowStatus = (line: string) => Promise<void>;
+
 /** In `check`, `diff` and `preview`, any value may be unknown: see `isUnknown`. An error fails the step. */
 export interface ResourceType {
   /** Returns the inputs with defaults and generated names. `suffix` is hex, the same in a preview and its update. */
@@ -45,11 +48,11 @@ export interface ResourceType {
   diff(old: Stored, inputs: Json, ignored: string[]): Diff;
   /** The outputs that are known before a create, or before an update of `old`. Those left out are unknown. */
   preview(inputs: Json, old?: Stored): Json;
-  create(inputs: Json, name: string): Promise<Omit<Stored, "inputs">>;
+  create(inputs: Json, name: string, show?: ShowStatus): Promise<Omit<Stored, "inputs">>;
   /** Undefined if the resource is gone. For `get` and import, `old` has little but the id. Left out, nothing drifts. */
   read?(old: Stored): Promise<Stored | undefined>;
   /** Returns the outputs. Left out where every change is a replacement. */
-  update?(old: Stored, inputs: Json, ignored: string[]): Promise<Json>;
+  update?(old: Stored, inputs: Json, ignored: string[], show?: ShowStatus): Promise<Json>;
   delete?(old: Stored): Promise<void>;
 }
 

@@ -1,5 +1,5 @@
 import { Metadata, ServerCredentials, status } from "@grpc/grpc-js";
-import { PluginInfo } from "@pulumi/pulumi/proto/plugin_pb";
+import { type PluginAttach, PluginInfo } from "@pulumi/pulumi/proto/plugin_pb";
 import { ResourceProviderService } from "@pulumi/pulumi/proto/provider_grpc_pb";
 import * as rpc from "@pulumi/pulumi/proto/provider_pb";
 import { Any } from "google-protobuf/google/protobuf/any_pb";
@@ -11,7 +11,16 @@ import type { Socket } from "node:net";
 import type { Json } from "../cloud/json";
 import type { World } from "../cloud/world";
 import { DetailedError, unaryServer } from "../grpc";
-import { type Diff, InvalidInputs, PartialFailure, type Plugin, type ResourceType, type Stored } from "./provider";
+import {
+  type Diff,
+  InvalidInputs,
+  PartialFailure,
+  type Plugin,
+  type ResourceType,
+  type ShowStatus,
+  type Stored,
+} from "./provider";
+import { statusDisplay } from "./status";
 import { reveal } from "./values";
 
 /** The engine warns when a plugin is older than the SDK that asks for it. A stand-in serves any. */
@@ -28,6 +37,7 @@ function stored(id: string, inputs: Struct | undefined, outputs: Struct | undefi
 /** Speaks Pulumi's provider protocol on one connection from the engine. */
 export function attachProvider(socket: Socket, plugin: Plugin, world: World): void {
   let provider = plugin.configure({}, world);
+  let displayFor: (urn: string) => ShowStatus;
 
   function simulated<T>(token: string, known: Record<string, T> = {}): T {
     const found = known[token];
@@ -38,7 +48,10 @@ export function attachProvider(socket: Socket, plugin: Plugin, world: World): vo
     simulated(request.getUrn().split("::")[2]?.split("$").at(-1) ?? "", provider.resources);
 
   const server = unaryServer(ResourceProviderService, {
-    attach: () => new Empty(),
+    attach(request: PluginAttach) {
+      displayFor = statusDisplay(request.getAddress());
+      return new Empty();
+    },
     cancel: () => new Empty(),
     getPluginInfo: () => new PluginInfo().setVersion(VERSION),
     checkConfig: (request: rpc.CheckRequest) => new rpc.CheckResponse().setInputs(request.getNews()),
@@ -56,9 +69,9 @@ export function attachProvider(socket: Socket, plugin: Plugin, world: World): vo
       const old = stored(request.getId(), request.getOldInputs(), request.getOlds());
       return diffResponse(typeOf(request).diff(old, toJson(request.getNews()), request.getIgnorechangesList()));
     },
-    create: (request: rpc.CreateRequest) => create(typeOf(request), request),
+    create: (request: rpc.CreateRequest) => create(typeOf(request), request, displayFor(request.getUrn())),
     read: (request: rpc.ReadRequest) => read(typeOf(request), request),
-    update: (request: rpc.UpdateRequest) => update(typeOf(request), request),
+    update: (request: rpc.UpdateRequest) => update(typeOf(request), request, displayFor(request.getUrn())),
     async delete(request: rpc.DeleteRequest) {
       await typeOf(request).delete?.(stored(request.getId(), request.getOldInputs(), request.getProperties()));
       return new Empty();
@@ -102,10 +115,10 @@ function diffResponse({ changes, deleteBeforeReplace = false }: Diff): rpc.DiffR
   return response;
 }
 
-async function create(type: ResourceType, request: rpc.CreateRequest): Promise<rpc.CreateResponse> {
+async function create(type: ResourceType, request: rpc.CreateRequest, show: ShowStatus): Promise<rpc.CreateResponse> {
   const inputs = toJson(request.getProperties());
   if (request.getPreview()) return new rpc.CreateResponse().setProperties(toStruct(type.preview(inputs)));
-  const { id, outputs } = await type.create(inputs, nameOf(request.getUrn())).catch(reportWhatIsLeft(inputs));
+  const { id, outputs } = await type.create(inputs, nameOf(request.getUrn()), show).catch(reportWhatIsLeft(inputs));
   return new rpc.CreateResponse().setId(id).setProperties(toStruct(outputs));
 }
 
@@ -116,12 +129,12 @@ async function read(type: ResourceType, request: rpc.ReadRequest): Promise<rpc.R
   return new rpc.ReadResponse().setId(now.id).setInputs(toStruct(now.inputs)).setProperties(toStruct(now.outputs));
 }
 
-async function update(type: ResourceType, request: rpc.UpdateRequest): Promise<rpc.UpdateResponse> {
+async function update(type: ResourceType, request: rpc.UpdateRequest, show: ShowStatus): Promise<rpc.UpdateResponse> {
   const old = stored(request.getId(), request.getOldInputs(), request.getOlds());
   const inputs = toJson(request.getNews());
   if (request.getPreview()) return new rpc.UpdateResponse().setProperties(toStruct(type.preview(inputs, old)));
   if (!type.update) throw new Error(`${request.getUrn()} cannot be updated in place.`);
-  const outputs = await type.update(old, inputs, request.getIgnorechangesList()).catch(reportWhatIsLeft(inputs));
+  const outputs = await type.update(old, inputs, request.getIgnorechangesList(), show).catch(reportWhatIsLeft(inputs));
   return new rpc.UpdateResponse().setProperties(toStruct(outputs));
 }
 
