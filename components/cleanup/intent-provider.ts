@@ -16,10 +16,10 @@ import { findStrays } from "./strays";
 export function createIntentProvider(
   apiOf: (cloud: Cloud) => CloudApi,
   { print = console.log, askPulumi, ...options }: ProviderOptions & { askPulumi?: AskPulumi } = {},
-): Provider<IntentState> {
+): Provider<IntentState> & { finderFor(intent: IntentState): StrayFinder } {
   // One process serves a whole run, and the engine checks all that is declared before it deletes the rest.
   const stillDeclared = new Set<string>();
-  // An intent that has left the program keeps its old sign-in, whose token may have expired. Its provider has a new one.
+  // A dropped intent holds an old sign-in, which may have expired. It borrows one that this run gave the same provider.
   const lastChecked = new Map<string, IntentState>();
   const providerKey = ({ cloud, stackId, resourceProvider }: IntentState): string =>
     `${cloud} ${stackId} ${resourceProvider}`;
@@ -27,15 +27,21 @@ export function createIntentProvider(
   const storage = createStorageProvider(apiOf, { print, ...options });
   const record = new StackRecord(askPulumi);
 
-  function finderFor({ cloud, signIn = "{}" }: IntentState): StrayFinder {
-    const finder = finders.get(cloud + signIn) ?? apiOf(cloud).open(JSON.parse(signIn), options).strays();
-    finders.set(cloud + signIn, finder);
+  const signInOf = (intent: IntentState): string => (lastChecked.get(providerKey(intent)) ?? intent).signIn ?? "{}";
+
+  function finderFor(intent: IntentState, reuseReads = false): StrayFinder {
+    const [api, signIn] = [apiOf(intent.cloud), signInOf(intent)];
+    const key = `${intent.cloud} ${reuseReads} ${signIn}`;
+    const finder = finders.get(key) ?? api.open(JSON.parse(signIn), { ...options, reuseReads }).strays();
+    finders.set(key, finder);
     return finder;
   }
 
   /** Why `up` must stop, where an earlier run has left the state behind the cloud. */
   async function objectToUpdate(intent: IntentState): Promise<string | undefined> {
-    const [{ resources }, finder] = [await record.state(intent), finderFor(intent)];
+    const { resources } = await record.state(intent);
+    // The engine runs one check at a time, and each GCP pool's would list all templates again.
+    const finder = finderFor(intent, true);
     // Only a warning: a preview with `--refresh` does not save the state that it reads.
     if (await hasStaleLabels(intent, resources, finder)) {
       print(
@@ -61,6 +67,8 @@ export function createIntentProvider(
   }
 
   return {
+    finderFor,
+
     async check(olds, news) {
       stillDeclared.add(idKey(news.resourceId));
       lastChecked.set(providerKey(news), news);
@@ -87,14 +95,13 @@ export function createIntentProvider(
     async delete(_id, intent) {
       checkFormat(intent);
       if (!intent.enabled || stillDeclared.has(idKey(intent.resourceId))) return;
-      const signedIn = lastChecked.get(providerKey(intent)) ?? intent;
-      const finder = finderFor(signedIn);
+      const finder = finderFor(intent);
       try {
         const strays = await findStrays({ ...intent, imported: false }, [], finder);
         if (intent.resourceType === STORAGE_TYPE) {
           // Storage's provider decides on a lost share as on any other, and removes a group that was made for it.
           if (intent.retained || intent.predates || (await reasonToSpare(intent, strays[0]?.createdAt))) return;
-          const state = { ...intent.resourceInputs, signIn: signedIn.signIn } as StorageState;
+          const state = { ...intent.resourceInputs, signIn: signInOf(intent) } as StorageState;
           return storage.delete(intent.resourceId, state);
         }
         for (const { id, isOurs, action, reason, createdAt } of strays) {

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import * as path from "node:path";
 import { PROJECT_ID } from "../../sandbox/gcp/paths";
 import { armDisk, byId, gcpInstance, rayGcpName, rayTags } from "../support/cleanup-bodies";
 import { plant } from "../support/cleanup-engine";
+import { copySandbox } from "../support/interruptions";
 import { type Loose, Sandbox, SUBSCRIPTION_ID } from "../support/sandbox";
 import { smallAzureSpec, smallGcpSpec } from "../support/specs";
 
@@ -9,15 +12,16 @@ const MARK = "muster-stack-id";
 const newStack = (name: string) => `pulumi stack init ${name}; pulumi config cp --stack sandbox --dest ${name}`;
 
 function stackOf(spec: object) {
-  const sandbox = Sandbox.forSuite();
+  const [sandbox, copy] = [Sandbox.forSuite(), Sandbox.forSuite()];
   before(() => void (sandbox.settings.file = sandbox.write("spec.yaml", JSON.stringify(spec))));
   const disk = (ending: string) => sandbox.resources("disks").find(({ name }) => name.endsWith(ending));
   return {
     sandbox,
+    copy,
     disk,
-    tagToKeep(ending: string, field: "tags" | "labels") {
+    tagToKeep(ending: string, field: "tags" | "labels", where = sandbox) {
       const { name } = disk(ending);
-      sandbox.editCloud(({ resources }) => {
+      where.editCloud(({ resources }) => {
         Object.values(resources).find((body) => body.name === name)[field]["muster-keep"] = "true";
       });
     },
@@ -42,7 +46,7 @@ describe("ownership on Azure", () => {
   const GROUP = `/subscriptions/${SUBSCRIPTION_ID}/resourceGroups/group`;
   const disks = { rescued: { sizeGiB: 32 }, scratch: { sizeGiB: 32 } };
   const pools = { one: { size: "Standard_D4s_v5", kind: "vms", count: 1, disks } };
-  const { sandbox, disk, tagToKeep, ...checks } = stackOf({ ...smallAzureSpec, head: undefined, pools });
+  const { sandbox, copy, disk, tagToKeep, ...checks } = stackOf({ ...smallAzureSpec, head: undefined, pools });
 
   it("marks all that takes tags", async () => {
     await sandbox.up();
@@ -81,6 +85,18 @@ describe("ownership on Azure", () => {
     sandbox.editCloud(({ resources }) => delete resources[stranger.id]);
   });
 
+  // With cleanup on, Pulumi 3.125 deletes no data disk even in a destroy of a part, so the guard would not be asked.
+  it("stops a destroy of a part before it deletes a disk that has just been tagged to keep", async () => {
+    copySandbox(sandbox, copy);
+    copy.settings = { ...sandbox.settings, set: ["cleanup.enabled=false"] };
+    await copy.up();
+    tagToKeep("-rescued", "tags", copy);
+    const { urn, id } = copy.state().find(({ type, id }) => type.endsWith(":Disk") && id.endsWith("-rescued"));
+    const { output } = await copy.destroy({ args: ["--target", urn, "--target-dependents"], fails: true });
+    assert.match(output, /-rescued is tagged muster-keep, and Pulumi was about to delete it\. Run `pulumi up` once/);
+    assert.ok(copy.cloud().resources[id]);
+  });
+
   it("refuses to remove a node whose disk has just been tagged to keep", async () => {
     tagToKeep("-rescued", "tags");
     await checks.assertRefused(["pools.one.count=0"], /could delete disks that are tagged muster-keep: \S+-rescued\./);
@@ -103,7 +119,12 @@ describe("ownership on GCP", () => {
   const disks = { kept: { sizeGiB: 20, keep: true }, rescued: { sizeGiB: 20 }, scratch: { sizeGiB: 20 } };
   const head = { ...smallGcpSpec.head, disks };
   const pools = { cpu: { size: "n2-standard-4", count: 0, max: 2 } };
-  const { sandbox, tagToKeep, ...checks } = stackOf({ ...smallGcpSpec, gcp: { project: PROJECT_ID }, head, pools });
+  const { sandbox, copy, tagToKeep, ...checks } = stackOf({
+    ...smallGcpSpec,
+    gcp: { project: PROJECT_ID },
+    head,
+    pools,
+  });
 
   it("refuses to stand beside a live cluster that `ray up` made", async () => {
     const name = rayGcpName(smallGcpSpec, 1, "compute", "head");
@@ -156,6 +177,28 @@ describe("ownership on GCP", () => {
 
   it("refuses a new region that would leave a kept disk behind", () =>
     checks.assertRefused(["region=us-east1"], /With a new region, empty disks .* \S+-kept\. Undo the edit/));
+
+  it("is built again around its data disks after a lost state, given its stackId", async () => {
+    copySandbox(sandbox, copy);
+    fs.rmSync(path.join(copy.dir, "state"), { recursive: true });
+    copy.settings = { ...sandbox.settings, set: [`stackId=${sandbox.plainOutputs().stackId}`] };
+    const before = copy.cloud().resources;
+    const dataDisks = () => copy.resources("disks").flatMap(({ id, labels }) => (labels["muster-disk"] ? id : []));
+    const disksBefore = dataDisks();
+
+    assert.match((await copy.up({ fails: true })).output, /already exists/);
+    assert.match((await copy.muster(["repair", "--yes"], { fails: true })).stdout, /older than this stack's state/);
+    assert.deepEqual(copy.cloud().resources, before);
+
+    copy.editCloud((cloud) => {
+      const left = Object.entries(cloud.resources).filter(([, { labels }]) => labels?.["muster-disk"]);
+      cloud.resources = Object.fromEntries(left.map(([id, { users, ...detached }]) => [id, detached]));
+    });
+    await copy.up({ fails: true });
+    assert.match((await copy.muster(["repair", "--yes"])).stdout, /Taken into the state:[^]*-scratch/);
+    await copy.up();
+    assert.deepEqual([dataDisks(), disksBefore.length], [disksBefore, 3]);
+  });
 
   it("saves a disk that is tagged just before destroy, and no other", async () => {
     tagToKeep("-rescued", "labels");
