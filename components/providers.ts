@@ -2,6 +2,7 @@
 // exported here must never change.
 import { createGuardProvider } from "./azure/api/cleanup/guard-provider";
 import { createOsDiskProvider } from "./azure/api/os-disk-provider";
+import { createDiskGuardProvider } from "./cleanup/disk-guard";
 import { createIntentProvider } from "./cleanup/intent-provider";
 import { createEditGuardProvider } from "./cleanup/harmful-edits";
 import { createCleanupProvider } from "./cleanup/provider";
@@ -22,6 +23,7 @@ export const flexStart = createFlexStartProvider();
 export const guard = createGuardProvider();
 export const grantClaim = createGrantClaimProvider();
 export const intent = createIntentProvider(cloudApi);
+export const diskGuard = createDiskGuardProvider(intent.finderFor);
 export const machineLabels = createMachineLabelsProvider();
 export const osDisk = createOsDiskProvider();
 export const stackId = stackIdProvider;

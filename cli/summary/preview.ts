@@ -1,5 +1,5 @@
 // Reads either form of `pulumi preview --json`: one document, or one engine event a line.
-import { INTENT_TYPE } from "../../components/cloud/intents";
+import { DISK_GUARD_TYPE, INTENT_TYPE } from "../../components/cloud/intents";
 import { isTree, type Tree, treeAt, valueAt } from "../../components/spec/tree";
 import { unversioned } from "../../policy/rule";
 import { parseJson } from "../../policy/text";
@@ -79,8 +79,8 @@ function stepOf(raw: unknown): Step | undefined {
   if (typeof change !== "string") return undefined;
   const urn = textAt(raw, "urn");
   const [, , types = "", ...name] = urn.split("::");
-  // An intent changes with the resource that it stands for, and would repeat it.
-  if (types.endsWith(INTENT_TYPE)) return undefined;
+  // These change with the resource that they stand for, and would repeat it.
+  if (types.endsWith(INTENT_TYPE) || types.endsWith(DISK_GUARD_TYPE)) return undefined;
   const [before, after] = ["old", "new"].map((age) => treeAt(raw, [`${age}State`]) ?? treeAt(raw, [age]));
   return {
     change,

@@ -4,6 +4,7 @@ import type { Tags } from "../spec/tags";
 import type { Cloud } from "../spec/types";
 
 export const INTENT_TYPE = "pulumi-nodejs:dynamic/muster:Intent";
+export const DISK_GUARD_TYPE = "pulumi-nodejs:dynamic/muster:DiskGuard";
 
 export interface IntentState {
   format: number;

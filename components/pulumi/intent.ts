@@ -34,6 +34,18 @@ class Intent extends pulumi.dynamic.Resource {
   }
 }
 
+const GUARD_STUB = stubFor("diskGuard", ["check", "diff", "create", "update", "delete"]);
+
+/**
+ * Stops Pulumi from deleting a disk that was tagged to keep after the last `up`, as in `destroy --target`. It depends
+ * on the disk, so it goes first. It has the disk's `deletedWith`, so it is skipped where the disk is left to cleanup.
+ */
+class DiskGuard extends pulumi.dynamic.Resource {
+  constructor(name: string, inputs: pulumi.Inputs, opts: pulumi.CustomResourceOptions) {
+    super(GUARD_STUB, name, inputs, withSecretSignIn(opts), "muster", "DiskGuard");
+  }
+}
+
 export function stackName(): string {
   try {
     return `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`;
@@ -55,7 +67,7 @@ export function transformLast(component: pulumi.Resource, last: pulumi.ResourceT
   (component as unknown as { __transformations: pulumi.ResourceTransformation[] }).__transformations.push(last);
 }
 
-/** Gives each of a cluster's resources an `Intent`. */
+/** Gives each of a cluster's resources an `Intent`, and each data disk a `DiskGuard`. */
 export function recordIntents(
   { cloud, stackId, cleanup }: ClusterSpec,
   { ids, signIn, retainsWhileUsed }: IntentRules,
@@ -63,27 +75,39 @@ export function recordIntents(
 ): pulumi.ResourceTransformation {
   const stack = stackName();
   const common = { format: STATE_FORMAT, cloud, stackId, inheritsMark, stack, enabled: cleanup.enabled };
-  return ({ type, name, props, opts }) => {
+  return ({ type, name, props, opts, resource }) => {
     const resourceId = ids[type]?.(props);
     if (!resourceId) return undefined;
-    const { parent, dependsOn, retainOnDelete, import: imported, ignoreChanges } = opts as pulumi.CustomResourceOptions;
+    const {
+      parent,
+      dependsOn,
+      deletedWith,
+      retainOnDelete,
+      import: imported,
+      ignoreChanges,
+    } = opts as pulumi.CustomResourceOptions;
     const provider = opts.provider ?? parent?.getProvider(type);
-    const inputs = {
+    const target = {
       ...common,
       ...{ resourceId, resourceType: type, resourceName: name },
       resourceProvider: provider?.urn.apply((urn) => urn.slice(urn.indexOf("pulumi:providers:"))),
-      resourceInputs: /:(Disk|Storage)$/.test(type) ? { ...props, signIn: undefined } : undefined,
       retained: Boolean(retainOnDelete && !retainsWhileUsed?.(type, name)),
+      signIn: signIn.stored,
+    };
+    const inputs = {
+      ...target,
+      resourceInputs: /:(Disk|Storage)$/.test(type) ? { ...props, signIn: undefined } : undefined,
       imported: imported !== undefined,
       labels: ignoreChanges?.some((path) => /^labels\b/.test(path))
         ? undefined
         : (props.labels ?? props.resourceLabels),
       mayBeRetained: mayHaveTransforms() || undefined,
       order: pulumi.unsecret(pulumi.output(props).apply(() => true)),
-      signIn: signIn.stored,
       explicitProvider: signIn.provider && true,
     };
-    const intent = new Intent(`${name}-${type.slice(type.lastIndexOf(":") + 1)}`, inputs, { parent, dependsOn });
+    const ownName = `${name}-${type.slice(type.lastIndexOf(":") + 1)}`;
+    const intent = new Intent(ownName, inputs, { parent, dependsOn });
+    if (type.endsWith(":Disk")) new DiskGuard(ownName, target, { parent, dependsOn: resource, deletedWith });
     return { props, opts: pulumi.mergeOptions(opts, { dependsOn: intent }) };
   };
 }

@@ -27,6 +27,7 @@ export function stubFor(
     | "bootWatch"
     | "cleanup"
     | "cost"
+    | "diskGuard"
     | "editGuard"
     | "flexStart"
     | "guard"

@@ -67,7 +67,8 @@ export const QUICK_START = {
 /** The state is then written once, at the end. To write it after each step takes most of the engine's time. */
 export const ONE_CHECKPOINT = { PULUMI_EXPERIMENTAL: "true", PULUMI_SKIP_CHECKPOINTS: "true" };
 
-export const isIntent = ({ type }: { type: string }) => type.endsWith("muster:Intent");
+/** A disk's guard counts too, since it likewise only follows its resource. */
+export const isIntent = ({ type }: { type: string }) => /muster:(Intent|DiskGuard)$/.test(type);
 
 const typeAndName = (urn: string) => ({ type: urn.split("::")[2]!.split("$").at(-1)!, name: urn.split("::")[3]! });
 
