@@ -29,7 +29,8 @@ async function judge(measure: string, sandbox: Sandbox): Promise<void> {
   }
   const trips = median(added) / ROUND_TRIP_SECONDS;
   const figure = `${median(added).toFixed(2)} s more = ${trips.toFixed(1)} (${median(counted)} in the log)`;
-  const verdict = trips <= MOST ? "met" : "MISSED";
+  // Noise can make the time look good, but not the log.
+  const verdict = Math.max(trips, median(counted)) <= MOST ? "met" : "MISSED";
   console.log(`${measure.padEnd(30)} ${figure.padEnd(36)} at most ${MOST} ${verdict}`);
   if (verdict !== "met") process.exitCode = 1;
 }
