@@ -4,7 +4,9 @@ import { firstStepsOn } from "../../components/clouds";
 import type { ClusterSpec } from "../../components/spec";
 
 const STACK: Step = {
-  purpose: "Make a stack, with its state in Pulumi Cloud. To keep the state on this machine, add --local to the login",
+  purpose:
+    "Make a stack, with its state in Pulumi Cloud. To keep the state on this machine, add --local to the login, " +
+    "and export a PULUMI_CONFIG_PASSPHRASE of your choice",
   commands: ["pulumi login", "pulumi stack init dev"],
 };
 
@@ -26,10 +28,11 @@ export const indented = (lines: string[]): string => lines.map((line) => `\n  ${
 export function nextSteps(spec: ClusterSpec, { install, needsSshFrom }: Remaining): string {
   const cloud = firstStepsOn(spec.cloud);
   const real = [cloud.signIn, STACK, ...cloud.prepareAccount(spec), ...(needsSshFrom ? [SSH_FROM] : []), UP];
-  const installation = install === undefined ? [] : [install];
+  const installation = install === undefined ? [] : [`First install the project's packages:${indented([install])}`];
   return [
     "What follows needs Pulumi's CLI (https://www.pulumi.com/docs/install).",
-    `Try it on simulated clouds, with no account:${indented([...installation, "npx muster sandbox -- pulumi up"])}`,
+    ...installation,
+    `Try it on simulated clouds, with no account:${indented(["npx muster sandbox -- pulumi up"])}`,
     "Then build it on the real one. Run one line at a time, as some ask questions.",
     ...real.map(({ purpose, commands }, index) => `${index + 1}. ${purpose}:${indented(commands)}`),
   ].join("\n\n");

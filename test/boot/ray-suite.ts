@@ -219,9 +219,10 @@ export function describeRayCluster(cloud: Cloud, variant: Variant) {
       delete file.file_mounts[ODD_PATH];
       await up({
         worker_setup_commands: [note("edited")],
-        head_start_ray_commands: ["ray stop", note("start"), startHead()],
+        head_start_ray_commands: ["ray stop", `${note("start")}; echo started >> ~/made-on-head`, startHead()],
       });
       assert.ok(site.nodes.every((node, index) => node === machines[index]));
+      for (const node of site.nodes) assert.equal(node.read(`${HOME}/made-on-head`), `${site.head.name}\nstarted\n`);
       const workers = ["initialization", "setup", "edited", "start"];
       assert.deepEqual(await onEach(journal), [[...HEAD_SETUP, "start"], workers, workers]);
       assert.deepEqual(await onEach((node) => node.read(`${HOME}/project/message.txt`)), [

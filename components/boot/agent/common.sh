@@ -63,12 +63,12 @@ ask_head() {
   ssh -F $MUSTER/boot/ssh_config head "$@"
 }
 
-# Takes a file to write, and a request. The head answers with status 75 while it is busy with other workers' downloads,
-# which is no failure. The pause grows with the cluster, as the time between reports does.
+# Takes a file to write, and a request. A busy head answers with status 75, or drops the connection, for which ssh gives
+# 255. Neither is a failure. The pause grows with the cluster, as the time between reports does.
 download() {
   local failures=0 interval
   until ask_head "${@:2}" </dev/null >"$1"; do
-    (($? == 75 || ++failures < 6)) || return 1
+    (($? == 75 || $? == 255 || ++failures < 6)) || return 1
     interval=$(order interval)
     sleep $((1 + failures * 2 + RANDOM % ${interval:-2}))
   done

@@ -150,9 +150,10 @@ await_ray() {
 }
 
 # Workers need only the head's GCS, which runs some seconds before `ray start` ends. So where the last start command
-# starts it, they start Ray meanwhile.
+# starts it, they start Ray meanwhile. Not with synced files, which the start commands may still write.
 admit_workers_with_gcs() {
   local earlier newest
+  ((${#SYNCED_PATHS[@]} == 0)) || return 0
   earlier=$(newest_process gcs_server)
   {
     until newest=$(newest_process gcs_server) && [ "$newest" != "$earlier" ]; do sleep 0.2; done

@@ -58,7 +58,7 @@ describe("the agent", () => {
         `sleep() { :; }; ask_head() { echo $((++tries)); ((tries > 20)) || return ${status}; }
         tries=0; download file mounts 0; echo $? $(<file)`,
       ).stdout;
-    assert.deepEqual([download(75), download(255)], ["0 21\n", "1 6\n"]);
+    assert.deepEqual([75, 255, 1].map(download), ["0 21\n", "0 21\n", "1 6\n"]);
   });
 
   it("answers a worker that waits for Ray with the next order, and others at once", () => {

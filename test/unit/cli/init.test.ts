@@ -17,7 +17,7 @@ describe("muster init", () => {
     const folder = path.join(folderWith({ [`GPU Team (2)/${file}`]: AZURE_TEXT }), "GPU Team (2)");
     const { status, stdout } = muster(["init", path.join(folder, file)], folder);
     assert.equal(status, 0);
-    assert.match(stdout, /npm install\n {2}npx muster sandbox -- pulumi up/);
+    assert.match(stdout, /packages:\n {2}npm install\n\nTry .*\n {2}npx muster sandbox -- pulumi up/);
     assert.match(stdout, /pulumi config set --path 'muster:cluster.access.sshFrom\[0\]'/);
     assert.equal(yaml.parse(read(folder, "Pulumi.yaml")).name, "gpu-team-2");
     assert.deepEqual(yaml.parse(read(folder, "Pulumi.dev.yaml")).config, { "muster:clusterFile": file });
