@@ -7,7 +7,7 @@ import { Sandbox } from "../test/support/sandbox";
 import { projectRoot, toolsPrefix } from "../test/support/tools";
 
 const RUNS = 3;
-const PRICE_PAIRS = 5;
+const PAIRS = 5;
 const MOST_MEGABYTES = 600;
 
 const BARE_PROGRAM = `
@@ -123,17 +123,28 @@ function judgeRatio(measure: string, seconds: number, against: number, most: num
   judge(measure, `${seconds.toFixed(2)} s / ${against.toFixed(2)} s = ${ratio.toFixed(2)}`, ratio, most);
 }
 
+/** For ratios near their target. The machine's speed drifts, so each run is set against its neighbour alone. */
+async function judgeInPairs(measure: string, subject: Subject, yardstick: Subject, most: number): Promise<void> {
+  const pairs: [seconds: number, against: number][] = [];
+  for (let pair = 0; pair < PAIRS; pair++) {
+    const before = pair % 2 ? await yardstick() : undefined;
+    pairs.push([await subject(), before ?? (await yardstick())]);
+  }
+  const [seconds = NaN, against = NaN] = pairs.sort(([a, b], [c, d]) => a / b - c / d)[PAIRS >> 1] ?? [];
+  judgeRatio(measure, seconds, against, most);
+}
+
 /** The sandbox's cache of prices lasts for one call, so all runs share one. GCP has the most rows to read. */
 async function judgePrices(): Promise<void> {
   const timed = (prices: string): string =>
     `TIMEFORMAT='${prices}: %R'; time MUSTER_PRICES=${prices} pulumi preview --non-interactive`;
-  const pairs = Array.from({ length: PRICE_PAIRS }, (_, pair) => (pair % 2 ? ["on", "off"] : ["off", "on"]));
+  const pairs = Array.from({ length: PAIRS }, (_, pair) => (pair % 2 ? ["on", "off"] : ["off", "on"]));
   const script = ["pulumi preview --non-interactive", ...pairs.flat().map(timed)].join("\n");
   const { stdout, stderr } = await sandbox.shell(script, { cwd: projectRoot, file: "examples/gcp-ray.yaml" });
   if (!stdout.includes("Cost: $")) throw new Error(`The previews found no prices:\n${stdout}`);
   const medianOf = (prices: string): number => {
     const runs = [...stderr.matchAll(new RegExp(`^${prices}: (.*)$`, "gm"))];
-    return runs.map(([, seconds]) => Number(seconds)).sort((a, b) => a - b)[PRICE_PAIRS >> 1] ?? NaN;
+    return runs.map(([, seconds]) => Number(seconds)).sort((a, b) => a - b)[PAIRS >> 1] ?? NaN;
   };
   judgeRatio("Preview, cached prices against none", medianOf("on"), medianOf("off"), 1.1);
 }
@@ -142,19 +153,17 @@ async function main(): Promise<void> {
   await judgePrices();
   if (process.argv.includes("prices")) return;
   const seconds = await medians({
-    empty: typeScriptProgram("empty", ""),
     bare: typeScriptProgram("bare", BARE_PROGRAM),
-    workers2: musterWith(1, 2),
     workers100: musterWith(1, 100),
-    workers1000: musterWith(1, 1000),
     pools10: musterWith(10, 1),
     pools100: musterWith(100, 1),
     check: command(process.execPath, path.join(projectRoot, "dist/cli/main.js"), "check"),
     ray: command(path.join(toolsPrefix, "bin/python"), "-c", RAY_VALIDATION),
   });
-  judgeRatio("Preview, 1,000 workers against 2", seconds.workers1000, seconds.workers2, 1.15);
+  const [workers2, empty] = [musterWith(1, 2), typeScriptProgram("empty", "")];
+  await judgeInPairs("Preview, 1,000 workers against 2", musterWith(1, 1000), workers2, 1.15);
+  await judgeInPairs("Preview, 2 workers against an empty program", workers2, empty, 1.5);
   judgeRatio("Preview, 100 workers against a bare program", seconds.workers100, seconds.bare, 0.5);
-  judgeRatio("Preview, 2 workers against an empty program", seconds.workers2, seconds.empty, 2.5);
   judgeRatio("muster check against Ray's validation", seconds.check, seconds.ray, 0.5);
   judgeRatio("Preview, 100 pools against 10", seconds.pools100, seconds.pools10, 10);
   const megabytes = await peakMegabytes(musterWith(100, 1));

@@ -10,6 +10,7 @@ import { installCommands, installLaunchers } from "./engine/launchers";
 import { findEngine } from "./engine/paths";
 import { servePreparation } from "./engine/preparation";
 import { ProjectCopies } from "./engine/projects";
+import { slowStartWarning } from "./engine/slow-start";
 import { isolatedEnvironment } from "./environment";
 import type { Listener } from "./loopback";
 import { commandPlugin } from "./plugins/command";
@@ -28,6 +29,8 @@ export interface SandboxOptions {
 /** Runs a command with the simulated clouds in place of the real ones. */
 export async function runInSandbox({ dir, command, configFor }: SandboxOptions): Promise<Ending> {
   const engine = findEngine();
+  const warning = slowStartWarning(engine);
+  if (warning) console.error(`muster: ${warning}`);
   fs.mkdirSync(path.join(dir, "state"), { recursive: true });
   const world = new World(fs.realpathSync(dir), CLOUDS);
   // Reports a malformed cloud.json before the command starts.
