@@ -55,9 +55,9 @@ function secondsOf(path: string, command: "up" | "destroy"): number {
   return seconds[command === "up" ? 0 : 1];
 }
 
-/** Without the sandbox's own start. */
+/** Without the sandbox's own start, or the `stack init` that its first `pulumi` command brings. */
 async function timed(sandbox: Sandbox, command: string): Promise<number> {
-  const script = `TIMEFORMAT='seconds: %R'; time pulumi ${command} --yes --skip-preview --non-interactive`;
+  const script = `pulumi stack ls; TIMEFORMAT='seconds: %R'; time pulumi ${command} --yes --skip-preview --non-interactive`;
   return Number(/^seconds: (.*)$/m.exec((await sandbox.shell(script)).stderr)?.[1]);
 }
 

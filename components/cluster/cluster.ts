@@ -8,6 +8,7 @@ import type { Tree } from "../spec/tree";
 import { recordIntents, transformLast } from "../pulumi/intent";
 import { onceConstructed } from "../pulumi/ordering";
 import { peek } from "../pulumi/peek";
+import { withPlainStackTraces } from "../pulumi/plain-stack-traces";
 import { SpecInputs } from "../pulumi/spec-inputs";
 import { StackId } from "../pulumi/stack-id";
 import { type AcceptedSpec, acceptSpec } from "./accept-spec";
@@ -87,17 +88,19 @@ export class Cluster extends pulumi.ComponentResource {
     const intents = builder.intents(survey, context);
     await guardPower(survey, runs, intents.signIn, this);
     transformLast(this, recordIntents(spec, intents, takesOver));
-    const cost = new Cost(name, { spec, signIn: intents.signIn }, asChild);
-    let boot: ClusterBoot | undefined;
-    const cluster = builder.declare(
-      survey,
-      { ...context, dependsOn: [ownId, cost] },
-      () => (boot = new ClusterBoot(name, { spec, inputs }, asChild)),
-    );
-    new Plan(name, { spec, inputs }, asChild);
-    const ray = spec.ray && boot && new RayRuntime(name, { spec, inputs, boot, cluster }, asChild);
-    watchBoot(name, { spec, cluster, signIn: intents.signIn }, this);
-    const outputs = outputValues({ spec, inputs, cluster, keyPair: boot?.keyPair, ray });
+    const outputs = withPlainStackTraces(() => {
+      const cost = new Cost(name, { spec, signIn: intents.signIn }, asChild);
+      let boot: ClusterBoot | undefined;
+      const cluster = builder.declare(
+        survey,
+        { ...context, dependsOn: [ownId, cost] },
+        () => (boot = new ClusterBoot(name, { spec, inputs }, asChild)),
+      );
+      new Plan(name, { spec, inputs }, asChild);
+      const ray = spec.ray && boot && new RayRuntime(name, { spec, inputs, boot, cluster }, asChild);
+      watchBoot(name, { spec, cluster, signIn: intents.signIn }, this);
+      return outputValues({ spec, inputs, cluster, keyPair: boot?.keyPair, ray });
+    });
     this.registerOutputs(outputs);
     return outputs;
   }
