@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Cloud } from "../components/spec";
+import { FILE_HELP } from "./spec-flags";
 
 // Listed here, so that no other command waits for the spec's code to load.
 const CLOUDS = Object.keys({ azure: true, gcp: true } satisfies Record<Cloud, true>);
@@ -25,7 +26,7 @@ export function addInitCommand(program: Command): void {
   program
     .command("init")
     .description("write a small Pulumi project around a cluster file, in this folder, and print the steps that remain")
-    .argument("[FILE]", "a Ray cluster file, a Kubeflow deployment config or a Muster spec")
+    .argument("[FILE]", FILE_HELP)
     .addOption(new Option("--cloud <cloud>", "with no FILE, the new spec's cloud (default: azure)").choices(CLOUDS))
     .addHelpText("after", EXAMPLES)
     .action(init);

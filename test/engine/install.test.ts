@@ -5,12 +5,11 @@ import * as path from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { folderWith } from "../support/cluster-files";
+import { assertShows, stepsOf } from "../support/pages";
 import type { Loose } from "../support/sandbox";
 import { projectRoot } from "../support/tools";
 
 const PACKAGE = "node_modules/pulumi-muster";
-const POLICY_PACK = `${PACKAGE}/dist/policy`;
-const UP = ["muster", "sandbox", "--", "pulumi", "up", "--yes", "--skip-preview", "--policy-pack", POLICY_PACK];
 
 const CONSUMER = `import * as pulumi from "@pulumi/pulumi";
 import { AzureResourceGroup, Cluster, type ClusterSpecInput, GcpNetwork, loadSpec } from "pulumi-muster";
@@ -44,8 +43,14 @@ function npm(cwd: string, ...args: string[]) {
   return run(cwd, "npm", [...args, "--prefer-offline", "--no-audit", "--no-fund"], withoutPulumi);
 }
 
-const npx = (cwd: string, args: string[]) =>
-  run(cwd, "npx", ["--no", "--", ...args], [...folders, path.join(projectRoot, ".tools/engine/bin")]);
+/** Runs lines as a reader would, in a terminal in which npx may install nothing. */
+const shell = (cwd: string, script: string) =>
+  run(
+    cwd,
+    "bash",
+    ["-eo", "pipefail", "-c", `exec 2>&1; export npm_config_yes=false\n${script}`],
+    [...folders, path.join(projectRoot, ".tools/engine/bin")],
+  );
 
 /** A folder with only a lock, so that npm picks the versions that set-up has cached. It drops those that nothing needs. */
 function newProject(manifest: object) {
@@ -53,10 +58,11 @@ function newProject(manifest: object) {
   const packages = Object.entries<Loose>(lock.packages).filter(
     ([name, entry]) => name && !entry.dev && !entry.devOptional,
   );
-  return folderWith({
-    "package.json": JSON.stringify(manifest),
-    "package-lock.json": JSON.stringify({ lockfileVersion: 3, packages: Object.fromEntries(packages) }),
+  const parent = folderWith({
+    "my-cluster/package.json": JSON.stringify(manifest),
+    "my-cluster/package-lock.json": JSON.stringify({ lockfileVersion: 3, packages: Object.fromEntries(packages) }),
   });
+  return path.join(parent, "my-cluster");
 }
 
 /** The working tree, committed to a new repository. */
@@ -76,14 +82,7 @@ function filesOf(project: string) {
   return new Map(files.map((file) => [path.relative(path.join(project, PACKAGE), file), read(file)]));
 }
 
-async function assertComesUp(project: string, example: string) {
-  fs.copyFileSync(path.join(projectRoot, "examples", example), path.join(project, "cluster.yaml"));
-  assert.doesNotMatch(await npx(project, ["muster", "init", "cluster.yaml"]), /npm install/);
-  const output = await npx(project, UP);
-  assert.match(output, /Policies:\n.*muster@/);
-  assert.match(output, /rayAddress *: "/);
-  assert.ok(Object.keys(JSON.parse(read(project, ".sandbox/cloud.json")).resources).length > 5);
-}
+const resourcesIn = (project: string) => Object.keys(JSON.parse(read(project, ".sandbox/cloud.json")).resources);
 
 describe("the installed package", () => {
   let fromGit: string;
@@ -94,11 +93,25 @@ describe("the installed package", () => {
     await npm(fromGit, "install", await repository());
   });
 
-  it("from a git URL: makes a project that comes up under the policy pack", async () => {
-    await assertComesUp(fromGit, "azure-ray.yaml");
+  it("from a git URL: runs the tutorial, and prints what it and the README show", async () => {
+    const outputs: Record<string, string> = {};
+    for (const { heading, script, shown } of await stepsOf("docs/tutorial.md")) {
+      // No machine runs here. test/boot/power.test.ts runs the job where one does.
+      outputs[heading] = await shell(fromGit, heading === "Run a job" ? `${script} || echo "exit $?"` : script);
+      assertShows(outputs[heading], shown[0]!);
+    }
+    assert.doesNotMatch(outputs["Make a project"]!, /npm install/);
+    assert.match(outputs["Run a job"]!, /^exit 1$/m);
+    assertShows(
+      outputs["Review a change"]!,
+      read(projectRoot, "README.md")
+        .match(/(?<=^> ).+/gm)!
+        .join("\n"),
+    );
+    assert.deepEqual(resourcesIn(fromGit), []);
   });
 
-  it("from a tarball: holds the same files, and does the same in a project of ES modules", async () => {
+  it("from a tarball: holds the same files, and brings a new spec up under the policy pack, in a project of ES modules", async () => {
     const builtFromGit = filesOf(fromGit);
     // The dependencies are the same, and unpacking them again would take most of this test's time.
     fs.rmSync(path.join(fromGit, PACKAGE), { recursive: true });
@@ -109,14 +122,27 @@ describe("the installed package", () => {
 
     const differing = [...filesOf(fromTarball)].filter(([file, content]) => builtFromGit.get(file) !== content);
     assert.deepEqual([differing.map(([file]) => file), filesOf(fromTarball).size], [[], builtFromGit.size]);
-    await assertComesUp(fromTarball, "gcp-ray.yaml");
+    const output = await shell(
+      fromTarball,
+      `npx muster init --cloud gcp
+      npx muster sandbox -- pulumi up --yes --skip-preview --policy-pack ${PACKAGE}/dist/policy`,
+    );
+    assert.match(output, /Policies:\n.*muster@/);
+    assert.match(output, /rayAddress *: "/);
+    assert.ok(resourcesIn(fromTarball).length > 5);
+  });
+
+  it("runs the example of another stack, as its page says", async () => {
+    const { script } = (await stepsOf("docs/outputs.md")).find(({ heading }) => heading === "A whole example")!;
+    assert.match(await shell(fromTarball, script), /storageUrl *: "gs:\/\/cluster-data/);
   });
 
   it("holds only what users need", () => {
     const files = [...filesOf(fromTarball).keys()];
     const isNeeded = (file: string) =>
-      /^(LICENSE|README\.md|package\.json|spec\.schema\.json|Pulumi\.dev\.yaml|(dist|docs|examples)\/.*)$/.test(file) &&
-      !/(?<!\.d)\.ts$|\.(map|stamp|tsbuildinfo)$/.test(file);
+      /^(LICENSE|(README|CONTRIBUTING)\.md|package\.json|spec\.schema\.json|Pulumi\.dev\.yaml|(dist|docs|examples)\/.*)$/.test(
+        file,
+      ) && !/(?<!\.d)\.ts$|\.(map|stamp|tsbuildinfo)$/.test(file);
     assert.deepEqual(
       files.filter((file) => !isNeeded(file)),
       [],
