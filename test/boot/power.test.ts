@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { assertShows, stepsOf } from "../support/pages";
 import { clusterFile, INSTALL_RAY, nodeType, START_WORKER, startHead } from "./cluster-file";
 import { eventually } from "./lab/lab";
 import { Site } from "./lab/site";
@@ -25,7 +26,7 @@ describe("a night on a Ray cluster", () => {
       max_workers: 2,
       available_node_types: {
         head: nodeType("gcp"),
-        cpu: nodeType("gcp", { min_workers: 1, max_workers: 1, resources: { CPU: 0, GPU: 2 } }),
+        cpu: nodeType("gcp", { min_workers: 1, max_workers: 1, resources: { CPU: 1, GPU: 2 } }),
         extra: nodeType("gcp", { min_workers: 0, max_workers: 1, resources: { CPU: 0, elastic: 1 } }),
       },
       setup_commands: [INSTALL_RAY, "echo once >> ~/setups"],
@@ -65,7 +66,10 @@ ray.get([wait.options(num_cpus=0, **needs).remote() for needs in ({"num_gpus": 1
     );
     await eventually("a GPU is in use", async () => (await json("status")).ray?.resources.GPU.used === 1);
     const { stdout } = await sandbox.muster(["status"]);
-    assert.match(stdout, /^Ray: 2 nodes alive, 1 of 2 GPUs in use\n {2}Waiting: \{'elastic': 1\.0\}: 1\+ pending/m);
+    assert.match(
+      stdout,
+      /^Ray: 2 nodes alive, 0 of 1 CPUs in use, 1 of 2 GPUs in use\n {2}Waiting: \{'elastic': 1\.0\}: 1\+ pending/m,
+    );
     assert.match(stdout, /^extra: Ray could not launch a worker \d+ min ago \(other\): 'address_prefix'/m);
     assert.doesNotMatch(stdout, /not in Ray/);
   });
@@ -101,6 +105,12 @@ ray.get([wait.options(num_cpus=0, **needs).remote() for needs in ({"num_gpus": 1
       await site.head.run(`${submit} --entrypoint-num-gpus 1 -- hostname`),
       new RegExp(site.workers[0]!.name),
     );
+  });
+
+  it("runs the tutorial's job, and prints what the page shows", async () => {
+    const { script, shown } = (await stepsOf("docs/tutorial.md")).find(({ heading }) => heading === "Run a job")!;
+    const { output } = await sandbox.shell(`exec 2>&1; ${script.replace("npx muster sandbox -- ", "")}`);
+    assertShows(output, shown[1]!);
   });
 
   it("refuses an update that needs a head which is gone, and names the remedy", async () => {

@@ -20,8 +20,9 @@ tail -c 20M "/proc/$pid/root$(option_of "$pid" logs-dir)/monitor.log" |
   grep -aE -A 80 '(Failed to launch|Launched) [0-9{}]+ node' | tail -n 4000`;
 
 const RECORD_START = /^(?=\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,)/m;
-/** Ray's autoscaler v2 follows the type with a colon, and v1 with a full stop. */
-const LAUNCH = /(Failed to launch|Launched) \S+ node(?:s|\(s\)) of type (.+?)[:.](?:\s|$)([^]*)/;
+/** Ray's autoscaler v2 follows the type with a colon, and v1 with a full stop. V2 repeats a failure with its request's id. */
+const LAUNCH =
+  /(Failed to launch|Launched) \S+ node(?:s|\(s\)) of type (?![^:\n]* with request id )(.+?)[:.](?:\s|$)([^]*)/;
 
 const timeOf = (text: string): number => Date.parse(`${text.slice(0, 19).replace(" ", "T")}Z`);
 

@@ -195,6 +195,7 @@ describe("the failed launches in the autoscaler's log", () => {
         "11:50",
         "Failed to launch 2 nodes of type ray.gpu: (DeploymentFailed) See below.\nCode: ZonalAllocationFailed",
       ),
+      record("11:51", "Failed to launch 2 nodes of type ray.gpu with request id 024878be-9014: "),
       record("11:55", "NodeLauncher0: Failed to launch {} node(s) of type first."),
       record(
         "11:55",
