@@ -50,7 +50,7 @@ function fixedOnlyNote(platform: Platform): string[] {
     effectOf(traits, platform, "single") !== "unused" && !reachesRayWorkers(traits, platform);
   const missed = described(isMissed).filter(([{ path }, is]) => is && path[0] === "pools");
   const names = missed.map(([key]) => nameOf(key)).join(", ");
-  return platform === "gke" ? [] : ["", `The workers that Ray launches take all of a pool's keys but ${names}.`];
+  return platform === "gke" ? [] : ["", `Autoscaled workers get all of a pool's keys except ${names}.`];
 }
 
 export function editTable(platform: Platform): string {
@@ -70,7 +70,7 @@ export function editTable(platform: Platform): string {
     `| - |${" - |".repeat(columns.length)}`,
     ...[...rows].map(([cells, names]) => `| ${[...names].join(", ")} | ${cells} |`),
     "",
-    "A node's keys stand without `head.` or `pools.<name>.`. An edit to any other key leaves the nodes alone.",
+    "Node keys are shown without `head.` or `pools.<name>.`. Editing any other key does not affect the nodes.",
     ...fixedOnlyNote(platform),
   ].join("\n");
 }
