@@ -50,14 +50,17 @@ async function rayLauncher({
   lab,
   cloud,
   sandbox,
-}: Site): Promise<{ key: string; up: (config: object, variables: string) => Promise<string> }> {
+}: Site): Promise<{ key: string; up: (config: object) => Promise<string> }> {
   const writable = [sandbox.root, cloud.listing];
   const launcher = await lab.add({ name: "launcher", addresses: [inside("10.1.0.3")], writable });
   const key = await launcher.run("ssh-keygen -q -t ed25519 -N '' -f key; cat key.pub");
   const auth = { ssh_user: USER, ssh_private_key: "/root/key" };
-  const up = (config: object, variables: string): Promise<string> => {
+  // Ray 2.54's autoscaler v2 would run `setup_commands` twice on each worker, and with the `local` provider never starts
+  // the last one. The launcher tries SSH every second, as the head's autoscaler does, where Ray's default is every five.
+  const variables = "WHOLE_RAY=1 RAY_UP_enable_autoscaler_v2=0 AUTOSCALER_NODE_SSH_INTERVAL_S=1";
+  const up = (config: object): Promise<string> => {
     const path = sandbox.write("ray.yaml", stringify({ ...config, auth }));
-    return launcher.run(`WHOLE_RAY=1 ${variables} ray up --yes --disable-usage-stats ${path}`);
+    return launcher.run(`${variables} ray up --yes --disable-usage-stats ${path}`);
   };
   return { key, up };
 }
@@ -73,8 +76,7 @@ async function rayOnRunningMachines(site: Site): Promise<Launch> {
   const [head, ...workers] = nodes.map(({ address }) => address);
   const { available_node_types, head_node_type, ...common } = file;
   const config = { ...common, provider: { type: "local", head_ip: head, worker_ips: workers } };
-  // With this provider, Ray 2.54's autoscaler v2 never starts the last worker.
-  return { launch: () => up(config, "RAY_UP_enable_autoscaler_v2=0"), nodes: () => nodes };
+  return { launch: () => up(config), nodes: () => nodes };
 }
 
 /** `ray up` launches the head, and the head's autoscaler the workers. Nothing else is made, not even a network. */
@@ -95,8 +97,7 @@ async function rayOnNewMachines(site: Site): Promise<Launch> {
     ...{ file_mounts: {}, cluster_synced_files: [], file_mounts_sync_continuously: false },
   };
   return {
-    // Like the head's autoscaler, it tries SSH every second. Ray's default is every five.
-    launch: () => up(config, "AUTOSCALER_NODE_SSH_INTERVAL_S=1"),
+    launch: () => up(config),
     nodes: () => [...cloud.machines("head"), ...cloud.machines("worker")],
   };
 }
