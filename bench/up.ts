@@ -76,7 +76,8 @@ async function measure(example: string): Promise<void> {
       const chain = longestChain(made, resources, (path) => secondsOf(path, command));
       const ratio = seconds[command] / chain.seconds;
       const figure = `${seconds[command].toFixed(1)} s / ${chain.seconds} s = ${ratio.toFixed(2)}`;
-      const verdict = ratio <= MOST ? "met" : "MISSED";
+      // No run can beat a chain that the cloud requires, unless a delay was not applied or the chain is too long.
+      const verdict = ratio < 1 ? "INVALID" : ratio <= MOST ? "met" : "MISSED";
       console.log(`${`${example}, ${command}`.padEnd(26)} ${figure.padEnd(26)} at most ${MOST} ${verdict}`);
       console.log(`  ${(command === "up" ? chain.paths : chain.paths.toReversed()).map(typeOf).join(" > ")}`);
       if (verdict !== "met") process.exitCode = 1;
