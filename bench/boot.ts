@@ -34,6 +34,8 @@ type Tool = (site: Site) => Promise<Launch>;
 /** The clock includes the engine, the making of the simulated cloud's resources, and the machines' boot. */
 async function muster(site: Site): Promise<Launch> {
   site.use(file);
+  // The sandbox's first `pulumi` command makes the stack, which is no part of `up`.
+  await site.sandbox.pulumi(["stack", "ls"]);
   // Not `sandbox.up`, which spares the tests the writing of the state.
   return { launch: () => site.sandbox.pulumi(["up", "--yes", "--skip-preview"]), nodes: () => site.nodes };
 }

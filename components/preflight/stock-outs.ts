@@ -149,8 +149,8 @@ function plan(group: NodeGroup, at: Fallback, known: Knowledge, report: Report):
   const [now, next = attempts[0]] = attempts.slice(index);
   if (!now || !next) return {};
   if (index > 0) warn(`so this run tries ${describe(now)}, and the nodes then stay there`);
-  else warn(`and all is tried, so this run starts again with ${describe(now)}; ${LIST_MORE}`);
-  const again = `${next === now ? "the same" : describe(next)} again, as all is tried by then; ${LIST_MORE}`;
+  else warn(`and no other size or zone is left, so this run starts again with ${describe(now)}; ${LIST_MORE}`);
+  const again = `${next === now ? "the same" : describe(next)} again, with no other size or zone left to try; ${LIST_MORE}`;
   return {
     move: refused && attempts.length > 1 ? now : undefined,
     outlook: index + 1 < attempts.length ? describe(next) : again,

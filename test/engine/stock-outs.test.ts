@@ -152,7 +152,10 @@ describe("a Ray cluster on a GCP that has run out", () => {
       assert.match(output, /ZONE_RESOURCE_POOL_EXHAUSTED/);
       assert.match(output, RegExp(`head: ${next}\\n`));
     }
-    assert.match((await sandbox.up()).output, /head: n2-standard-2 in zone us-west1-b again, as all is tried/);
+    assert.match(
+      (await sandbox.up()).output,
+      /head: n2-standard-2 in zone us-west1-b again, with no other size or zone/,
+    );
     assert.deepEqual(machines(), ["head e2-standard-2 c", "scarce n2-standard-4 a", SPREAD, SPREAD, STEADY]);
     const ids = sandbox.resources("instances").map(({ id }) => id);
     assert.deepEqual(

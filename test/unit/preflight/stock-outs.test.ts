@@ -82,9 +82,9 @@ describe("stock-outs on Azure", () => {
       runs.slice(0, 3).map(({ outlook }) => outlook),
       [`${A} in zone 2`, `${B} in zone 1`, `${B} in zone 2`].map((next) => `pools.hpc: ${next}`),
     );
-    assert.match(runs[3].outlook, /in zone 1 again, as all is tried by then; try later, or list more/);
+    assert.match(runs[3].outlook, /in zone 1 again, with no other size or zone left to try; try later, or list more/);
     assert.match(runs[1].warnings, /zone 1 had no capacity \(ZonalAllocationFailed\), so this run tries \w+ in zone 2/);
-    assert.match(runs[4].warnings, /all is tried, so this run starts again/);
+    assert.match(runs[4].warnings, /no other size or zone is left, so this run starts again/);
   });
 
   it("leave spot only where that is listed, and last", async () => {
@@ -242,7 +242,7 @@ describe("stock-outs on GCP", () => {
       (await settle({ pools: { gpu: { size, count: 1, zones: ["us-west1-b"], ...pool } } })).outlook;
     assert.match(
       await outlookOf({ spot: true, fallbackToOnDemand: true }),
-      /^pools.gpu: the same again, as all is tried/,
+      /^pools.gpu: the same again, with no other size or zone/,
     );
     assert.equal(await outlookOf({ zones: "auto", gcp: { provisioningModel: "FLEX_START", maxRunSeconds: 3600 } }), "");
   });
