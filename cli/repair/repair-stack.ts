@@ -1,4 +1,5 @@
 import { findStrays, type Stray } from "../../components/cleanup/strays";
+import { findUnfinishedReplacement } from "../../components/cleanup/unfinished-replacements";
 import { checkFormat } from "../../components/cloud/cleanup-state";
 import { messageOf } from "../../components/cloud/errors";
 import { INTENT_TYPE, type IntentState, type StrayFinder } from "../../components/cloud/intents";
@@ -8,7 +9,7 @@ import { isEncrypted, stackConfig, type StackOptions, type StackResource, stackR
 import { importDisks } from "./import-disks";
 import { CANNOT_OPEN, cannotOpen, removeEmptyAttributeFiles } from "./local-backend";
 import type { RepairedItem, RepairReport } from "./report";
-import { assertUnchanged, exportState, refresh, rewriteState, UNDER_WAY } from "./state";
+import { assertUnchanged, dropUnfinishedReplacements, exportState, refresh, rewriteState, UNDER_WAY } from "./state";
 
 interface Finding {
   stray: Stray;
@@ -68,6 +69,7 @@ export async function repairStack(options: StackOptions, mending: boolean): Prom
   const state = mending ? await exportState(options) : before;
   const { resources = [], pending_operations: stillPending = [] } = state.deployment;
   const findings = await findAll(resources, options);
+  const unfinished = findUnfinishedReplacement(state.deployment);
 
   if (mending) {
     await assertUnchanged(state, options);
@@ -79,6 +81,7 @@ export async function repairStack(options: StackOptions, mending: boolean): Prom
         options,
       );
     else if (stillPending.length > 0) await rewriteState(state, resources, options);
+    if (unfinished) await dropUnfinishedReplacements(await exportState(options), options);
   }
   const items = await Promise.all(
     findings.map(async (finding) => {
@@ -91,6 +94,9 @@ export async function repairStack(options: StackOptions, mending: boolean): Prom
     ok: !mending || items.every(({ action, result }) => action !== "spare" && result !== "failed"),
     dryRun: !mending,
     items,
-    pendingOperations: pending.map(({ type, resource }) => ({ operation: type, urn: resource.urn })),
+    pendingOperations: [
+      ...pending.map(({ type, resource }) => ({ operation: type, urn: resource.urn })),
+      ...(unfinished ? [{ operation: "replacing", urn: unfinished.urn }] : []),
+    ],
   };
 }

@@ -3,11 +3,13 @@ import * as fs from "node:fs/promises";
 import * as os from "node:os";
 import * as path from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { withoutUnfinishedReplacements } from "../../components/cleanup/unfinished-replacements";
 import { messageOf } from "../../components/cloud/errors";
 import { pulumi, type StackOptions, type StackResource } from "../stack";
 
 export interface ExportedState {
   deployment: {
+    manifest?: { version?: string };
     resources?: StackResource[];
     pending_operations?: { type: string; resource: StackResource }[];
   };
@@ -52,6 +54,10 @@ export async function refresh(options: StackOptions): Promise<void> {
 export async function assertUnchanged(state: ExportedState, options: StackOptions): Promise<void> {
   if (isDeepStrictEqual(state, await exportState(options))) return;
   throw new Error("The stack was updated during the repair, so nothing was deleted. Run it again.");
+}
+
+export async function dropUnfinishedReplacements(state: ExportedState, options: StackOptions): Promise<void> {
+  await rewriteState(state, withoutUnfinishedReplacements(state.deployment.resources ?? []), options);
 }
 
 /** Writes the state with these resources, and with no pending operation. Its secrets stay encrypted. */

@@ -35,7 +35,7 @@ export interface ResourceRules {
 
 export interface ResourceVerdicts {
   verdicts: Verdict[];
-  /** To be kept for the next run. It drops what is gone or in use again. */
+  /** For the next run. What is gone or in use again has been left out. */
   firstSeen: Sightings;
 }
 
@@ -69,7 +69,7 @@ export function decideResources(listing: ListedResource[], rules: ResourceRules)
   function decidePart(part: ListedResource): Decision {
     const ownership = ownershipOf(part, cluster);
     if (isNotOurs(ownership) && ownership !== "none") return spare(NOT_OURS[ownership]);
-    // An unmarked part is ours only by way of a worker, never by way of another orphan.
+    // A part with no mark counts as ours if a worker holds it, but not if only another orphan does.
     const followsWorker = destroying && part.partOf !== undefined && goes(part.partOf);
     const holder = part.usedBy.find((id) => !goes(id));
     const held = holder && `it is attached to ${lastSegment(holder)}`;

@@ -25,7 +25,7 @@ export function createDiskGuardProvider(finderFor: (state: IntentState) => Stray
       const [disk] = await finderFor(state)
         .find(id)
         .catch((error: unknown) => {
-          // A project that has been closed must not hold the stack for ever.
+          // Pulumi's own call then fails too, unless the deployer may delete a disk but not read it.
           if (hasStatus(error, 403)) return [];
           throw plainError(`Cannot tell whether ${id} is tagged ${KEEP_TAG}. ${messageOf(error)}\nRun it again.`);
         });

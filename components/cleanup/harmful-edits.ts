@@ -9,7 +9,9 @@ import { isMarkedToKeep } from "../cloud/ownership";
 import type { CloudApi } from "../cloud/session";
 import { CLUSTER_TAG, DISK_TAG, ID_TAG, KEEP_TAG } from "../spec/tags";
 import type { Cloud } from "../spec/types";
+import { StackRecord } from "./stack-record";
 import { objectWhileStopped } from "./stopped-cluster";
+import { findUnfinishedReplacement } from "./unfinished-replacements";
 
 type EditGuardProvider = Required<Pick<dynamic.ResourceProvider<PlacementState, object>, "check" | "diff" | "create">>;
 
@@ -31,7 +33,7 @@ function newAdminKey({ adminKey: old }: PlacementState, { adminKey }: PlacementS
   );
 }
 
-/** What makes the cluster another, or puts it elsewhere. */
+/** The edited setting that renames or moves the cluster, if there is one. */
 function editedKey(olds: PlacementState, news: PlacementState): string | undefined {
   if (olds.cloud !== news.cloud) return "cloud";
   if (olds.region !== undefined && olds.region !== news.region) return "region";
@@ -66,7 +68,7 @@ export async function objectToEdit(
   try {
     disks = await session.disks(olds);
   } catch (error) {
-    // A project that has been closed must not hold the stack for ever.
+    // Otherwise a stack whose project has been closed could never be edited again.
     if (hasStatus(error, 403, 404)) return undefined;
     return `Muster cannot tell whether this edit would lose a kept disk. ${messageOf(error)}\nRun it again.`;
   }
@@ -93,15 +95,27 @@ export async function objectToEdit(
   );
 }
 
+/** Asked here, since later in the run the state would also show the run's own replacements. */
+async function objectToState({ stack, cluster }: PlacementState, record: StackRecord): Promise<string | undefined> {
+  const state = stack && (await record.state({ stack, stackId: cluster.stackId }).catch(() => undefined));
+  const unfinished = state ? findUnfinishedReplacement(state) : undefined;
+  if (!unfinished) return undefined;
+  return (
+    `An earlier run deleted ${unfinished.id} and did not make it again. Before 3.131, ` +
+    "Pulumi would corrupt the state if it went on from there. Run `muster repair`."
+  );
+}
+
 export function createEditGuardProvider(
   apiOf: (cloud: Cloud) => CloudApi,
-  options: ClientOptions = {},
+  { record = new StackRecord(), ...options }: ClientOptions & { record?: StackRecord } = {},
 ): EditGuardProvider {
   return {
     async check(olds, news) {
       if (olds.format === undefined) return { inputs: news };
       checkFormat(olds);
-      const reason = await objectToEdit(olds, news, apiOf(olds.cloud), options);
+      const reason =
+        (await objectToEdit(olds, news, apiOf(olds.cloud), options)) ?? (await objectToState(news, record));
       return reason ? { failures: [{ property: "", reason }] } : { inputs: news };
     },
     // The engine saves new inputs even when it is told of no change.

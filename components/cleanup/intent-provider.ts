@@ -13,9 +13,15 @@ import { createStorageProvider } from "./storage-provider";
 import { hasStaleLabels } from "./stale-labels";
 import { findStrays } from "./strays";
 
+interface IntentOptions extends ProviderOptions {
+  askPulumi?: AskPulumi;
+  /** One that other providers share, so that a run reads the state once. */
+  record?: StackRecord;
+}
+
 export function createIntentProvider(
   apiOf: (cloud: Cloud) => CloudApi,
-  { print = console.log, askPulumi, ...options }: ProviderOptions & { askPulumi?: AskPulumi } = {},
+  { print = console.log, askPulumi, record = new StackRecord(askPulumi), ...options }: IntentOptions = {},
 ): Provider<IntentState> & { finderFor(intent: IntentState): StrayFinder } {
   // One process serves a whole run, and the engine checks all that is declared before it deletes the rest.
   const stillDeclared = new Set<string>();
@@ -25,7 +31,6 @@ export function createIntentProvider(
     `${cloud} ${stackId} ${resourceProvider}`;
   const finders = new Map<string, StrayFinder>();
   const storage = createStorageProvider(apiOf, { print, ...options });
-  const record = new StackRecord(askPulumi);
 
   const signInOf = (intent: IntentState): string => (lastChecked.get(providerKey(intent)) ?? intent).signIn ?? "{}";
 

@@ -22,7 +22,7 @@ import { type Outcome, Sweeper } from "./sweeper";
 export interface ProviderOptions extends ClientOptions {
   /** The engine shows what a provider prints. @default console.log */
   print?: (text: string) => void;
-  /** Is told what a cluster that goes leaves behind. */
+  /** Called with what stays in the cloud after a cluster is destroyed. */
   onLeft?: (state: CleanupState, items: CleanupItem[]) => void;
 }
 
@@ -57,7 +57,7 @@ export function createCleanupProvider(
     for (const identity of rulesOf(state).identities(state)) heldIdentities.add(identity);
   }
 
-  /** A cluster under a new id is new, but on GKE its accounts are not. */
+  /** Whether no earlier cluster of the stack had these identities. On GKE, a cluster with a new id keeps its accounts. */
   function hasNewIdentities(state: CleanupState): boolean {
     return rulesOf(state)
       .identities(state)
@@ -100,7 +100,7 @@ export function createCleanupProvider(
   async function sweep(state: CleanupState): Promise<CleanupState> {
     if (!state.due?.length) return state;
     const announced = new Set(state.due.map(({ id }) => idKey(id)));
-    // Only `check` could tell whose a grant was.
+    // `check` has decided which grants may go, so any that it announced is deleted.
     const sweeper = sweeperFor({ ...state, removesOtherGrants: true });
     const { verdicts } = await sweeper.assess();
     const failures = report(await sweeper.remove(verdicts.filter(({ id }) => announced.has(idKey(id)))));
@@ -170,7 +170,7 @@ export function createCleanupProvider(
         formerlyOwned: next ? [] : state.owned,
       });
       const failures = report(outcome);
-      // Once this resource has gone nothing deletes the workers, so it must not succeed while they may be there.
+      // Nothing deletes the workers after this resource has gone, so its deletion must fail while any may be left.
       if (head) {
         throw plainError(
           `Cleanup cannot delete Ray's workers while the head ${head} exists, and Pulumi has not deleted it.\n` +

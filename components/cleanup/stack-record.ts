@@ -2,10 +2,11 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { INTENT_TYPE, type IntentState } from "../cloud/intents";
-import type { RecordedResource } from "./strays";
+import type { LinkedResource } from "./unfinished-replacements";
 
 interface Deployment {
-  resources: RecordedResource[];
+  manifest?: { version?: string };
+  resources: LinkedResource[];
   pending_operations?: { type: string; resource: { urn: string } }[];
 }
 
@@ -21,13 +22,13 @@ async function runPulumi(args: string[]): Promise<string> {
   return (await promisify(execFile)("pulumi", args, { env, maxBuffer: Infinity, timeout: TIMEOUT_MS })).stdout;
 }
 
-/** The state and the history of an intent's stack. Each is read once in a run. */
+/** The state and the history of a stack. Each is read once in a run. */
 export class StackRecord {
   private readonly answers = new Map<string, Promise<unknown>>();
 
   constructor(private readonly ask: AskPulumi = runPulumi) {}
 
-  async state({ stack, stackId }: IntentState): Promise<Deployment> {
+  async state({ stack, stackId }: { stack: string; stackId?: string }): Promise<Deployment> {
     const { deployment } = await this.read<{ deployment: Deployment }>(stack, "export");
     // The `pulumi` on PATH may be signed in to another backend, with a stack of the same name.
     if (deployment.resources.some(({ type, inputs }) => type === INTENT_TYPE && inputs?.stackId === stackId)) {

@@ -1,4 +1,5 @@
-// Under a new name or in a new place the program finds no nodes, so only the last run's inputs lead to the stopped ones.
+// Refuses to rename or move a stopped cluster. The program looks for nodes under the new name and in the new place, so
+// only the last run's inputs can find the stopped ones.
 import type { PlacementState } from "../cloud/cleanup-state";
 import { CloudError } from "../cloud/errors";
 import { segmentAfter } from "../cloud/ids";

@@ -29,7 +29,7 @@ export interface Outcome {
 export interface Teardown extends Outcome {
   /** What is the cluster's and was spared. */
   left: CleanupItem[];
-  /** The name of a head that kept it from going on. */
+  /** The name of a head that still runs, because of which nothing was deleted. */
   head?: string;
 }
 
@@ -79,7 +79,7 @@ export class Sweeper {
       const contents = await this.inventory.read(true);
       const listing = onlyIn === undefined ? contents.listing : inSubnet(contents.listing, onlyIn);
       const { cluster } = this.state;
-      // A stack that marks its machines can tell that one with no mark is the namesake's.
+      // This stack's machines have its mark, so a head without one belongs to another cluster of the same name.
       const besideNamesake = cluster.stackId !== undefined && findNamesake(listing, cluster, formerlyOwned);
       const head = findHead(
         besideNamesake ? listing.filter(({ tags }) => carriesStackId(tags, cluster)) : listing,
@@ -90,7 +90,7 @@ export class Sweeper {
       const handled = keysOf([...outcome.deleted, ...outcome.failed]);
       const due = dueOf(verdicts).filter(({ id }) => !handled.has(idKey(id)));
       if (due.length === 0 || pass === MOST_PASSES) {
-        // What refused to be deleted may have gone with something else, as the instance of a TPU node does.
+        // A failed deletion does not count if the resource has gone since, as a TPU node's instance goes with the node.
         const standing = keysOf(verdicts);
         const failed = outcome.failed.filter(({ id }) => standing.has(idKey(id)));
         failed.push(...due.map((item) => ({ ...itemOf(item), error: "New ones keep appearing." })));

@@ -29,8 +29,10 @@ export interface Plan {
   steps: Step[];
 }
 
-/** The `--set`s, and a collection that the edit writes to. */
-type Edit = [set: string[], collection: string];
+/** The `--set`s, a collection that the edit writes to, and the methods of those calls. Default: that of a create. */
+type Edit = [set: string[], collection: string, methods?: string[]];
+
+const replacing = (create: string) => [create, create, "DELETE"];
 
 const rule = (owner: string) => [`${owner}.inbound.web.from[0]=203.0.113.0/24`, `${owner}.inbound.web.ports[0]=443`];
 const pool = (size: string) => [`pools.more.size=${size}`, "pools.more.count=1"];
@@ -47,13 +49,13 @@ const PLATFORMS: Record<Platform, { size: string; collections: string[]; edits: 
     ],
     edits: [
       [["pools.single.count=2"], "virtualMachines"],
-      [["pools.single.initCommand=date"], "virtualMachines"],
+      [["pools.single.initCommand=date"], "virtualMachines", replacing("PUT")],
       [["pools.group.initCommand=date"], "virtualMachineScaleSets"],
       [["tags.phase=second"], "networkInterfaces"],
       [rule("pools.single"), "applicationSecurityGroups"],
       [pool("Standard_D4s_v5"), "virtualMachineScaleSets"],
       [SCRATCH, "disks"],
-      [RANGE, "subnets"],
+      [RANGE, "subnets", replacing("PUT")],
     ],
   },
   gcp: {
@@ -64,20 +66,20 @@ const PLATFORMS: Record<Platform, { size: string; collections: string[]; edits: 
     ],
     edits: [
       [["pools.single.count=2"], "instances"],
-      [["pools.single.initCommand=date"], "instances"],
-      [["pools.group.size=n2-standard-4"], "instanceGroupManagers"],
+      [["pools.single.initCommand=date"], "instances", replacing("POST")],
+      [["pools.group.size=n2-standard-4"], "instanceGroupManagers", ["PATCH"]],
       [["tags.phase=second"], "disks"],
       [rule("pools.single"), "firewalls"],
       [pool("e2-standard-2"), "instanceTemplates"],
       [SCRATCH, "disks"],
-      [RANGE, "subnetworks"],
+      [RANGE, "subnetworks", replacing("POST")],
     ],
   },
   gke: {
     size: "e2-standard-4",
     collections: ["networks", "subnetworks", "routers", "serviceAccounts", "addresses", "clusters", "nodePools"],
     edits: [
-      [["pools.group.size=e2-standard-8"], "nodePools"],
+      [["pools.group.size=e2-standard-8"], "nodePools", ["PATCH"]],
       [["tags.phase=second"], "clusters"],
       [pool("e2-standard-2"), "nodePools"],
     ],
@@ -132,9 +134,9 @@ export function planOf(seed: number): Plan {
     if (runsRay) steps.push({ do: "launch Ray's workers" });
     if (chance(0.5)) steps.push({ do: pick(["try a twin stack", "add a neighbour stack"] as const) });
     if (chance(0.8)) {
-      const [set, collection] = pick(edits);
+      const [set, collection, methods = [write]] = pick(edits);
       const isUpdate = platform !== "azure" && set[0]!.startsWith("tags");
-      steps.push({ do: "up", set, mishap: mishapAt(collection, isUpdate ? "PATCH" : pick([write, write, "DELETE"])) });
+      steps.push({ do: "up", set, mishap: mishapAt(collection, isUpdate ? "PATCH" : pick(methods)) });
       if (chance(0.7)) steps.push({ do: "bring it up" });
     }
   }
@@ -149,5 +151,8 @@ export function planOf(seed: number): Plan {
   if (platform === "gcp" && feature?.spec.storage && rangeEdit >= 0) {
     steps[rangeEdit] = { do: "try an edit that is refused", set: RANGE };
   }
-  return { platform, spec: specOf(platform, runsRay, sharesGroup, feature), sharesGroup, repairsLocks, steps };
+  // Machines on GCP get a router and a NAT only on request.
+  const needsNat = platform === "gcp" && /\/(routers|nats)\//.test(JSON.stringify(steps));
+  const spec = { ...specOf(platform, runsRay, sharesGroup, feature), ...(needsNat && { network: { nat: true } }) };
+  return { platform, spec, sharesGroup, repairsLocks, steps };
 }

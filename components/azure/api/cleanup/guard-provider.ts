@@ -17,7 +17,7 @@ export function createGuardProvider(options: ClientOptions = {}): Provider<Commo
       stillDeclared.add(idKey(news.scope));
       return { inputs: news };
     },
-    // A renamed cluster may keep its group, so only another group makes another guard.
+    // A renamed cluster may keep its group, so the guard is replaced only when the group changes.
     async diff(_id, olds, news) {
       if (sameId(olds.scope, news.scope)) return { changes: differ(olds, news), replaces: [] };
       // To replace a group, the engine first deletes all that is in it. It asks this before that, and in a preview.

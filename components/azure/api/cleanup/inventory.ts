@@ -150,7 +150,7 @@ export class AzureInventory implements Inventory {
     try {
       const identities = await this.arm.list<Identity>(path, TYPES.identity.version);
       const principals = principalsOf(identities);
-      // An identity that shows no principal could be anyone.
+      // Any assignment could belong to an identity whose principal is not shown.
       return principals.length === identities.length ? principals : undefined;
     } catch (error) {
       if (hasStatus(error, 403)) return undefined;

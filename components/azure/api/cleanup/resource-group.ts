@@ -65,7 +65,7 @@ export function obstaclesIn(contents: Content[], cluster: ClusterMarks): Obstacl
     return reasonToKeep(marks);
   }
 
-  // What lies inside a resource shares its fate, as do the extensions that Azure Policy and Defender add to machines.
+  // A child resource is judged with its parent, as are the extensions that Azure Policy and Defender add to machines.
   const listed = new Set(contents.map(({ id }) => idKey(id)));
   const isInner = ({ id }: Content): boolean => outermost(id) !== id && listed.has(idKey(outermost(id)));
   return contents.flatMap((content) => {
