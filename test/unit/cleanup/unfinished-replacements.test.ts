@@ -25,7 +25,14 @@ const STATE = [
 
 async function refusalOf(resources: object[], version: string) {
   const record = new StackRecord(async () => JSON.stringify({ deployment: { manifest: { version }, resources } }));
-  const inputs: Loose = { format: 1, scope: "lab", stack: "dev", cluster: { stackId: "dev-1" }, owned: [] };
+  const inputs: Loose = {
+    format: 1,
+    cloud: "gcp",
+    scope: "lab",
+    stack: "dev",
+    cluster: { stackId: "dev-1" },
+    owned: [],
+  };
   return (await createEditGuardProvider(cloudApi, { record }).check(inputs, inputs)).failures?.[0]?.reason;
 }
 
