@@ -6,6 +6,7 @@ import { createDiskGuardProvider } from "./cleanup/disk-guard";
 import { createIntentProvider } from "./cleanup/intent-provider";
 import { createEditGuardProvider } from "./cleanup/harmful-edits";
 import { createCleanupProvider } from "./cleanup/provider";
+import { StackRecord } from "./cleanup/stack-record";
 import { createStorageProvider } from "./cleanup/storage-provider";
 import { stackIdProvider } from "./cloud/stack-id-provider";
 import { cloudApi } from "./clouds";
@@ -15,14 +16,16 @@ import { createGrantClaimProvider } from "./gcp/api/grant-claim-provider";
 import { createMachineLabelsProvider } from "./gcp/api/machine-labels-provider";
 import { createBootWatchProvider } from "./operations/boot-watch";
 
+const record = new StackRecord();
+
 export const bootWatch = createBootWatchProvider(cloudApi);
 export const cost = createCostProvider(cloudApi);
 export const cleanup = createCleanupProvider(cloudApi, { onLeft: cost.noteLeft });
-export const editGuard = createEditGuardProvider(cloudApi);
+export const editGuard = createEditGuardProvider(cloudApi, { record });
 export const flexStart = createFlexStartProvider();
 export const guard = createGuardProvider();
 export const grantClaim = createGrantClaimProvider();
-export const intent = createIntentProvider(cloudApi);
+export const intent = createIntentProvider(cloudApi, { record });
 export const diskGuard = createDiskGuardProvider(intent.finderFor);
 export const machineLabels = createMachineLabelsProvider();
 export const osDisk = createOsDiskProvider();

@@ -26,6 +26,8 @@ export interface CommonState {
 export interface PlacementState extends CommonState {
   cloud: Cloud;
   region?: string;
+  /** `organization/project/stack`. Only `EditGuard` has it. */
+  stack?: string;
   /** Azure: the one that the spec or the provider names now. */
   subscriptionId?: string;
   /** The names of the network interfaces, public addresses and disks that the stack declares. */

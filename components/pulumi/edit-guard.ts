@@ -3,6 +3,7 @@ import { type PlacementState, STATE_FORMAT } from "../cloud/cleanup-state";
 import { marksOf } from "../cloud/ownership";
 import type { ClusterSpec } from "../spec/types";
 import type { BuildContext } from "./builder";
+import { stackName } from "./intent";
 import type { SignIn } from "./sign-in";
 import { stubFor } from "./stub";
 
@@ -20,7 +21,7 @@ const STUB = stubFor("editGuard", ["check", "diff", "create"]);
 class EditGuard extends pulumi.dynamic.Resource {
   constructor(name: string, { spec, signIn, ...rest }: EditGuardArgs, opts: pulumi.CustomResourceOptions) {
     const place = { format: STATE_FORMAT, cloud: spec.cloud, region: spec.region, cluster: marksOf(spec, false) };
-    super(STUB, name, { ...rest, ...place, signIn: signIn.stored }, opts, "muster", "EditGuard");
+    super(STUB, name, { ...rest, ...place, stack: stackName(), signIn: signIn.stored }, opts, "muster", "EditGuard");
   }
 }
 
