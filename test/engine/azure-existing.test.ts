@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import sshpk from "sshpk";
 import { groupId, idIn, named, plant } from "../support/azure-cloud";
-import { Sandbox, SUBSCRIPTION_ID } from "../support/sandbox";
+import { ONE_CHECKPOINT, Sandbox, SUBSCRIPTION_ID } from "../support/sandbox";
 
 const NETWORK = idIn("network", "Network/virtualNetworks/company");
 const SUBNET = `${NETWORK}/subnets/research`;
@@ -36,7 +36,7 @@ available_node_types:
 `;
 
 describe("two Azure clusters among a company's own resources", () => {
-  const sandbox = Sandbox.forSuite();
+  const sandbox = Sandbox.forSuite({ env: ONE_CHECKPOINT });
   const key = sshpk.generatePrivateKey("ed25519");
   const inSharedGroup = "azure.existingResourceGroup=true";
   const guest = {
@@ -58,8 +58,7 @@ describe("two Azure clusters among a company's own resources", () => {
     set: [inSharedGroup, "identity.workerRoles[0]=Storage Blob Data Contributor"],
     env: { HOME: sandbox.root },
   };
-  const onSecondStack = (command: string) =>
-    sandbox.shell(`pulumi ${command} --yes --skip-preview --non-interactive --stack second`, neighbour);
+  const onSecondStack = (command: string) => `pulumi ${command} --yes --skip-preview --non-interactive --stack second`;
   const idsOf = (cluster: string) => Object.keys(sandbox.cloud().resources).filter((id) => id.includes(cluster));
 
   before(() => {
@@ -94,8 +93,7 @@ describe("two Azure clusters among a company's own resources", () => {
   });
 
   it("shares the group with a cluster that has its own subscription setting, id, range, key and roles", async () => {
-    await sandbox.shell("pulumi stack init second --no-select", neighbour);
-    await onSecondStack("up");
+    await sandbox.shell(`pulumi stack init second --no-select; ${onSecondStack("up")}`, neighbour);
     const network = named(sandbox, "virtualNetworks", "muster-neighbour-ab12-vnet");
     assert.deepEqual(network.properties.addressSpace.addressPrefixes, ["10.9.0.0/20"]);
     const { linuxConfiguration } = named(sandbox, "virtualMachines", "neighbour-ab12-head").properties.osProfile;
@@ -113,7 +111,7 @@ describe("two Azure clusters among a company's own resources", () => {
     const neighbours = idsOf("neighbour");
     await sandbox.destroy(guest);
     assert.deepEqual([idsOf("guest"), idsOf("neighbour")], [[], neighbours]);
-    await onSecondStack("destroy");
+    await sandbox.shell(onSecondStack("destroy"), neighbour);
     assert.deepEqual(Object.keys(sandbox.cloud().resources).sort(), Object.keys(COMPANY).sort());
   });
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { stringify } from "yaml";
 import { groupId, idIn, named, plant } from "../support/azure-cloud";
 import { changesIn } from "../support/previews";
-import { Sandbox } from "../support/sandbox";
+import { ONE_CHECKPOINT, Sandbox } from "../support/sandbox";
 
 const HOSTS = idIn("hosts", "Compute/hostGroups/licensed");
 const size = "Standard_D2s_v5";
@@ -101,12 +101,12 @@ describe("plain pools on Azure", () => {
   });
 
   it("leave a disk that is marked to keep, which the next cluster takes back", async () => {
-    await sandbox.destroy();
+    await sandbox.destroy({ env: ONE_CHECKPOINT });
     assert.deepEqual(
       sandbox.resources(/muster-plain/).map(({ name }) => name),
       ["muster-plain-t1-kept", "muster-plain-t1-store-0-data"],
     );
-    await sandbox.up();
+    await sandbox.up({ env: ONE_CHECKPOINT });
     assert.equal(keptDisk().properties.timeCreated, keptSince);
     assert.equal(keptDisk().managedBy, named(sandbox, "virtualMachines", "store-0").id);
     assert.deepEqual(changesIn(await sandbox.preview()), []);

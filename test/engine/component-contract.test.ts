@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { serve } from "../support/loopback";
 import { changesIn } from "../support/previews";
-import { type Loose, Sandbox, SUBSCRIPTION_ID } from "../support/sandbox";
+import { type Loose, ONE_CHECKPOINT, Sandbox, SUBSCRIPTION_ID } from "../support/sandbox";
 import { projectRoot } from "../support/tools";
 
 const SECRET = "swordfish";
@@ -81,6 +81,10 @@ const AZURE_SIGN_IN = 'export IDENTITY_HEADER="$MUSTER_AZURE_ACCESS_TOKEN"; unse
 const GCP_SIGN_IN =
   'export TEAM_TOKEN="$GOOGLE_OAUTH_ACCESS_TOKEN" GOOGLE_CREDENTIALS=none; unset GOOGLE_OAUTH_ACCESS_TOKEN';
 
+const ONE_CHECKPOINT_WORDS = Object.entries(ONE_CHECKPOINT)
+  .map(([name, value]) => `${name}=${value}`)
+  .join(" ");
+
 const CASES = [
   { cloud: "Azure", setUp: AZURE, signIn: AZURE_SIGN_IN, scope: TEAM_SUBSCRIPTION, ambient: SUBSCRIPTION_ID },
   { cloud: "GCP", setUp: GCP, signIn: GCP_SIGN_IN, scope: "team-project", ambient: "muster-sandbox" },
@@ -117,14 +121,14 @@ for (const { cloud, setUp, signIn, scope, ambient } of CASES) {
       const tokens = await serveTokens();
       const script = `export IDENTITY_ENDPOINT=${tokens.origin}; ${signIn}
         pulumi preview --json --policy-pack ${projectRoot}/dist/policy >../first || { grep message ../first; exit 1; }
-        pulumi up --yes --skip-preview 2>&1 | tee ../up
+        ${ONE_CHECKPOINT_WORDS} pulumi up --yes --skip-preview 2>&1 | tee ../up
         pulumi stack export >../state
         cp ${sandbox.dir}/cloud.json ../cloud
         pulumi preview --json >../second
         unset TEAM_TOKEN
         muster sweep --json >../sweep
         muster nodes --json >../nodes
-        pulumi destroy --yes --skip-preview`;
+        ${ONE_CHECKPOINT_WORDS} pulumi destroy --yes --skip-preview`;
       await sandbox.shell(script, { cwd: sandbox.project("lab", program(setUp)) }).finally(() => tokens.close());
     });
 

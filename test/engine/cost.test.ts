@@ -3,7 +3,7 @@ import * as path from "node:path";
 import { summarise } from "../../cli/summary/summarise";
 import { armDisk, LONG_AGO, musterTags } from "../support/cleanup-bodies";
 import { azureRow, diskRow, vmRow } from "../support/prices";
-import { Sandbox } from "../support/sandbox";
+import { ONE_CHECKPOINT, Sandbox } from "../support/sandbox";
 import { smallAzureSpec } from "../support/specs";
 import { projectRoot } from "../support/tools";
 
@@ -54,7 +54,7 @@ describe("the cost of a cluster", () => {
   });
 
   it("is printed once by an update within the budget", async () => {
-    const { output } = await sandbox.up({ args: budget(1600) });
+    const { output } = await sandbox.up({ args: budget(1600), env: ONE_CHECKPOINT });
     const diagnostics = output.slice(output.indexOf("Diagnostics:"));
     assert.equal(diagnostics.match(/Cost: \$2.10 an hour \(\$1,533.00 a month\) at count/g)?.length, 1, output);
   });
@@ -113,7 +113,7 @@ describe("the cost of a cluster", () => {
       stdout,
       /^Cost while stopped: \$0.10 an hour \(\$73.00 a month\), at list prices\.$[^]*^Cost now: \$0.10/m,
     );
-    const { output } = await sandbox.destroy();
+    const { output } = await sandbox.destroy({ env: ONE_CHECKPOINT });
     assert.match(output, /What stays goes on billing, at list prices:(\s+\S+-data: \$2.19 a month){2}/);
   });
 });

@@ -4,7 +4,7 @@ import { named } from "../support/azure-cloud";
 import { byId, gcpInstance } from "../support/cleanup-bodies";
 import { plant } from "../support/cleanup-engine";
 import { lostIn } from "../support/previews";
-import { Sandbox } from "../support/sandbox";
+import { ONE_CHECKPOINT, Sandbox } from "../support/sandbox";
 
 const POLICY = "projects/my-project/iamPolicy";
 const THEIR_POLICY = {
@@ -147,7 +147,7 @@ describe("edits to a GCP cluster", () => {
   });
 
   it("end with the project's policy as it was", async () => {
-    await sandbox.destroy();
+    await sandbox.destroy({ env: ONE_CHECKPOINT });
     const { [POLICY]: policy, ...others } = sandbox.cloud().resources;
     assert.deepEqual([{ bindings: policy.bindings, auditConfigs: policy.auditConfigs }, others], [THEIR_POLICY, {}]);
   });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { stringify } from "yaml";
 import { named } from "../support/azure-cloud";
-import { Sandbox } from "../support/sandbox";
+import { ONE_CHECKPOINT, Sandbox } from "../support/sandbox";
 
 const NETWORK = "projects/host-project/global/networks/company";
 const SUBNET = "projects/host-project/regions/us-central2/subnetworks/research";
@@ -53,7 +53,7 @@ describe("a GCP cluster with a TPU head, in a Shared VPC, for a user with no rig
   });
 
   it("is destroyed, and has never called IAM or written to the company's network", async () => {
-    await sandbox.destroy();
+    await sandbox.destroy({ env: ONE_CHECKPOINT });
     assert.deepEqual(sandbox.cloud().resources, COMPANY);
     const requests = sandbox.takeRequests();
     assert.ok(requests.some(({ method }) => method === "DELETE"));

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { stringify } from "yaml";
 import { named } from "../support/azure-cloud";
 import { changesIn } from "../support/previews";
-import { Sandbox } from "../support/sandbox";
+import { ONE_CHECKPOINT, Sandbox } from "../support/sandbox";
 
 const size = "n2-standard-2";
 
@@ -87,9 +87,9 @@ describe("plain pools on GCP", () => {
   });
 
   it("leave a disk that is marked to keep, which the next cluster takes back", async () => {
-    await sandbox.destroy();
+    await sandbox.destroy({ env: ONE_CHECKPOINT });
     assert.deepEqual(sandbox.resources(), [keptDisk()]);
-    await sandbox.up();
+    await sandbox.up({ env: ONE_CHECKPOINT });
     assert.deepEqual([keptDisk().id, keptDisk().users], [keptId, [named(sandbox, "instances", "store-0").selfLink]]);
   });
 });

@@ -5,7 +5,7 @@ import { assertInventory } from "../support/inventory";
 import { POLICY_PACK } from "../support/lifecycle";
 import { changesIn } from "../support/previews";
 import { emailOf, gapsDuring, grantsIn } from "../support/project-policy";
-import { Sandbox } from "../support/sandbox";
+import { ONE_CHECKPOINT, Sandbox } from "../support/sandbox";
 import { projectRoot } from "../support/tools";
 
 describe("examples/gke-platform.yaml", () => {
@@ -111,7 +111,7 @@ describe("examples/gke-platform.yaml", () => {
 
   it("is destroyed once the protection is lifted, and leaves nothing", async () => {
     await sandbox.up();
-    await sandbox.destroy();
+    await sandbox.destroy({ env: ONE_CHECKPOINT });
     assert.deepEqual([ids(), sandbox.state()], [[], []]);
   });
 });

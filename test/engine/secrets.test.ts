@@ -3,7 +3,7 @@ import { azureJudge } from "../judges/schemas/azure-mappers";
 import { azureResources } from "../judges/schemas/sent";
 import { named, plant } from "../support/azure-cloud";
 import { POLICY_PACK } from "../support/lifecycle";
-import { type Loose, Sandbox } from "../support/sandbox";
+import { type Loose, ONE_CHECKPOINT, Sandbox } from "../support/sandbox";
 import {
   azureBodies,
   GCP_IMAGE,
@@ -41,7 +41,7 @@ describe("secrets and a private registry on Azure", () => {
   });
 
   it("open one secret and one repository to each identity, as the policy pack and Azure's schemas allow", async () => {
-    await sandbox.up({ set: [`secrets.TOKEN=${VAULT_URL}`], args: POLICY_PACK });
+    await sandbox.up({ set: [`secrets.TOKEN=${VAULT_URL}`], args: POLICY_PACK, env: ONE_CHECKPOINT });
     const expected = ["head", "workers"].flatMap((role) => [
       `${role} ${REGISTRY} true`,
       `${role} ${VAULT_SECRET} false`,
@@ -52,7 +52,7 @@ describe("secrets and a private registry on Azure", () => {
   });
 
   it("are left as they were found", async () => {
-    await sandbox.destroy();
+    await sandbox.destroy({ env: ONE_CHECKPOINT });
     assert.deepEqual(Object.keys(sandbox.cloud().resources).sort(), [REGISTRY, VAULT, VAULT_SECRET]);
   });
 });

@@ -6,7 +6,7 @@ import * as path from "node:path";
 import { summarise } from "../../cli/summary/summarise";
 import { changesIn } from "../support/previews";
 import { Release, RELEASES } from "../support/releases";
-import { install, type Loose, Sandbox } from "../support/sandbox";
+import { install, type Loose, ONE_CHECKPOINT, Sandbox } from "../support/sandbox";
 import { projectRoot } from "../support/tools";
 
 const RECORD_PROVIDERS = path.join(__dirname, "../support/programs/record-providers.js");
@@ -47,6 +47,12 @@ function assertKeeps(after: Loose, before: Loose, matters: (at: string) => boole
   const now = new Map(leavesOf(after));
   const expected = leavesOf(before).filter(([at]) => matters(at));
   assert.deepEqual(Object.fromEntries(expected.map(([at]) => [at, now.get(at)])), Object.fromEntries(expected), what);
+}
+
+/** Resolves to the stack's outputs, with secrets shown. */
+async function up(sandbox: Sandbox, env?: NodeJS.ProcessEnv): Promise<Loose> {
+  const script = "pulumi up --yes --skip-preview --non-interactive >&2; pulumi stack output --json --show-secrets";
+  return JSON.parse((await sandbox.shell(script, { env })).stdout);
 }
 
 /** A stack that a release brought up, in a project folder that a user then upgrades. */
@@ -100,7 +106,7 @@ class ReleasedStack {
     const hasStubs = Object.keys(this.stubsInState()).length > 0;
     const log = this.sandbox.write("providers", "");
     const NODE_OPTIONS = `${this.sandbox.settings.env!.NODE_OPTIONS} --require ${JSON.stringify(RECORD_PROVIDERS)}`;
-    await this.sandbox.destroy({ env: { NODE_OPTIONS, LOADED_PROVIDERS: log } });
+    await this.sandbox.destroy({ env: { ...ONE_CHECKPOINT, NODE_OPTIONS, LOADED_PROVIDERS: log } });
     const loaded = new Set(fs.readFileSync(log, "utf8").split("\n").filter(Boolean));
     assert.deepEqual([...loaded], hasStubs ? [require.resolve("pulumi-muster/providers")] : []);
 
@@ -113,7 +119,7 @@ class ReleasedStack {
     const { release, sandbox } = this;
     sandbox.settings.cwd = project;
     install(release.folder, project);
-    this.outputs = await release.restore(name, sandbox, () => sandbox.up().then(() => sandbox.outputs()));
+    this.outputs = await release.restore(name, sandbox, () => up(sandbox, ONE_CHECKPOINT));
   }
 }
 
@@ -121,6 +127,7 @@ function describeUpgrade(release: Release, scenario: Scenario) {
   describe(`${scenario.name} of release ${release.commit}`, () => {
     const [updated, untouched] = [1, 2].map(() => new ReleasedStack(release, scenario));
     const { sandbox } = updated;
+    let outputs: Loose;
     before(() => updated.openWithTodaysCode());
 
     it("previews no replacement and no deletion, and says whether Ray's autoscaler restarts", async () => {
@@ -135,7 +142,7 @@ function describeUpgrade(release: Release, scenario: Scenario) {
     });
 
     it("is updated, and keeps every resource, with each machine's boot data, image, disks and identity", async () => {
-      await sandbox.up();
+      outputs = await up(sandbox);
       const now = sandbox.cloud().resources;
       for (const [id, body] of Object.entries(updated.resources)) {
         assert.ok(now[id], `${id} is gone`);
@@ -143,9 +150,9 @@ function describeUpgrade(release: Release, scenario: Scenario) {
       }
     });
 
-    it("keeps every output, and the stored code of its dynamic providers", async () => {
+    it("keeps every output, and the stored code of its dynamic providers", () => {
       assert.notDeepEqual(updated.outputs, {});
-      assertKeeps(await sandbox.outputs(), updated.outputs, () => true, "An output is lost or has changed");
+      assertKeeps(outputs, updated.outputs, () => true, "An output is lost or has changed");
       assertKeeps(updated.stubsInState(), updated.stubs, () => true, "A stub's text has changed");
     });
 

@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { isIP } from "node:net";
 import * as path from "node:path";
-import { type CloudFile, type Loose, Sandbox } from "../support/sandbox";
+import { type CallSettings, type CloudFile, type Loose, ONE_CHECKPOINT, Sandbox } from "../support/sandbox";
 import { needCloudClient, needTool, skipBecause } from "../support/tools";
 
 const LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
@@ -36,7 +36,7 @@ export class RayAutoscaler {
         skipBecause(context, "a network namespace cannot be made here; it needs Linux, unshare, ip and perhaps root");
       }
       this.sandbox.editCloud(prepare);
-      await this.up();
+      await this.up({ env: ONE_CHECKPOINT });
       this.principal = cloud === "azure" ? this.azurePrincipal() : this.gcpPrincipal();
     };
     before(function () {
@@ -45,9 +45,9 @@ export class RayAutoscaler {
   }
 
   /** Updates the stack, and unpacks the bundle that it sent to the head. */
-  async up(...set: string[]) {
+  async up(call: CallSettings) {
     const script = "pulumi up --yes --skip-preview --non-interactive >&2; pulumi stack export --show-secrets";
-    const { stdout, stderr } = await this.sandbox.shell(script, { set });
+    const { stdout, stderr } = await this.sandbox.shell(script, call);
     const delivery = JSON.parse(stdout).deployment.resources.find(({ urn }: Loose) => urn.endsWith("-bundle"));
     const input = Buffer.from(JSON.parse(delivery.inputs.stdin.plaintext), "base64");
     execFileSync("tar", ["-xm", "-C", this.sandbox.root, "head"], { input });
@@ -100,6 +100,10 @@ export class RayAutoscaler {
     const config = JSON.parse(fs.readFileSync(file, "utf8"));
     edit(config);
     fs.writeFileSync(file, JSON.stringify(config));
+  }
+
+  destroy() {
+    return this.sandbox.destroy({ env: ONE_CHECKPOINT });
   }
 
   /** The ids of all that the cloud holds. */

@@ -52,7 +52,7 @@ describe("Ray's Azure provider, with the example's config", function () {
   it("leaves nothing after a destroy, not even the interface of the launch that failed", async () => {
     const count = (type: string) => ray.sandbox.resources(new RegExp(`/${type}/ray-`)).length;
     assert.deepEqual([count("virtualMachines"), count("networkInterfaces")], [2, 3]);
-    await ray.sandbox.destroy();
+    await ray.destroy();
     assert.deepEqual(ray.ids(), []);
   });
 });
@@ -131,7 +131,7 @@ describe("Ray's Azure provider, with public workers on another group's network a
   });
 
   it("leaves only the other group after a destroy", async () => {
-    await ray.sandbox.destroy();
+    await ray.destroy();
     assert.deepEqual(ray.ids(), Object.keys(theirs).sort());
   });
 });

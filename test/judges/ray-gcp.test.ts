@@ -35,7 +35,7 @@ describe("Ray's GCP provider, with the example's config", function () {
   });
 
   it("leaves nothing after a destroy", async () => {
-    await ray.sandbox.destroy();
+    await ray.destroy();
     assert.deepEqual(ray.ids(), []);
   });
 });
@@ -77,7 +77,7 @@ describe("Ray's GCP provider, beside a flex-start pool on a fabric", function ()
   });
 
   it("leaves nothing after a destroy", async () => {
-    await sandbox.destroy();
+    await ray.destroy();
     assert.deepEqual(ray.ids(), []);
   });
 });
@@ -100,7 +100,7 @@ describe("Ray's GCP provider, with TPUs", function () {
   });
 
   it("leaves nothing after a destroy", async () => {
-    await ray.sandbox.destroy();
+    await ray.destroy();
     assert.deepEqual(ray.ids(), []);
   });
 });
@@ -127,14 +127,14 @@ describe("Ray's GCP provider, on another project's subnet and image", function (
     assert.match(ray.said, /roles\/compute.networkUser/);
     assert.match(ray.said, /roles\/compute.imageUser/);
     assert.match((await ray.round({ launch: { cpu: 1 } })).errors.join(), /'compute.subnetworks.use'/);
-    await ray.up(
-      ...[
+    await ray.up({
+      set: [
         "[0].role=roles/compute.networkUser",
         "[0].scope=lab-host",
         "[1].role=roles/compute.imageUser",
         "[1].scope=lab-images",
       ].map((setting) => `identity.headRoles${setting}`),
-    );
+    });
     assert.doesNotMatch(ray.said, /warning: .*roles\/compute/);
     const errors = await ray.launchWithout("cpu", withoutRole("roles/compute.imageUser"));
     assert.match(errors, /'compute.images.useReadOnly'/);
@@ -147,7 +147,7 @@ describe("Ray's GCP provider, on another project's subnet and image", function (
   });
 
   it("leaves only the other projects' things after a destroy", async () => {
-    await ray.sandbox.destroy();
+    await ray.destroy();
     assert.deepEqual(ray.ids(), Object.keys(theirs).sort());
   });
 });

@@ -6,15 +6,14 @@ import fc from "fast-check";
 import { loadSpec } from "../../components/spec";
 import { overlay } from "../../components/spec/tree";
 import { folderWith, loadFile, smallRayFile } from "../support/cluster-files";
+import { furtherExamples } from "../support/lifecycle";
 import { headConfig, instanceConfig, tpuConfig } from "../support/node-configs";
 import { baseSpec, sampleEdits } from "../support/sample-edits";
-import { type Loose, Sandbox } from "../support/sandbox";
+import { type Loose, QUICK_START, Sandbox } from "../support/sandbox";
 import { loadOver, smallAzureSpec } from "../support/specs";
-import { needCloudClient, projectRoot } from "../support/tools";
-import { azureJudge } from "./schemas/azure-mappers";
-import { googleJudge } from "./schemas/google-discovery";
-import type { Request } from "./schemas/request";
-import { azureResources, gcpResources, rayLaunches, recorded, runUnitTests } from "./schemas/sent";
+import { projectRoot } from "../support/tools";
+import { assertStackAccepted, faultsIn, needSchemas } from "./schemas/judge";
+import { rayLaunches, recorded, runUnitTests } from "./schemas/sent";
 
 const EXAMPLES = path.join(projectRoot, "examples");
 const examples = fs.readdirSync(EXAMPLES).filter((name) => /^(azure|gcp|gke)-.*\.yaml$/.test(name));
@@ -28,25 +27,9 @@ const RARE_ON_AZURE = {
 };
 
 describe("the clouds' own schemas", () => {
-  let judges: Record<"azure" | "google", (request: Request) => string[]>;
-
   before(function () {
-    judges = { google: googleJudge(needCloudClient(this, "googleapiclient")), azure: azureJudge() };
+    needSchemas(this);
   });
-
-  function faultsIn(requests: Request[]) {
-    assert.ok(requests.length > 0);
-    // Azure's answers name the address to poll and a console's blob, and its price list has no published schema.
-    const own = requests.filter(
-      ({ target }) =>
-        !/^\/(subscriptions\/.*\/)?(operations|operationResults|bootdiagnostics|api\/retail)\//.test(target),
-    );
-    const faults = own.flatMap((request) => {
-      const judge = /^\/(subscriptions|providers)\//i.test(request.target) ? judges.azure : judges.google;
-      return judge(request).map((fault) => `${request.method} ${request.target}: ${fault}`);
-    });
-    return [...new Set(faults)];
-  }
 
   it("accept each request of preflight, cleanup, the operations and the dynamic providers", async () => {
     const requests = await recorded(runUnitTests);
@@ -70,13 +53,15 @@ describe("the clouds' own schemas", () => {
   };
   const rareFile = path.join(folderWith({ "rare.json": JSON.stringify(rare) }), "rare.json");
 
-  for (const file of [...examples.map((name) => path.join(EXAMPLES, name)), rareFile]) {
+  // test/engine/examples.test.ts brings the further examples up anyway, and judges them there.
+  const further = ["azure", "gcp"].flatMap(furtherExamples);
+  const remaining = examples.filter((name) => !further.includes(path.basename(name, ".yaml")));
+
+  for (const file of [...remaining.map((name) => path.join(EXAMPLES, name)), rareFile]) {
     const sandbox = Sandbox.forSuite({ file });
 
     it(`accept the look-ups and the resources of ${path.basename(file)}`, async () => {
-      const lookUps = await recorded((env) => sandbox.up({ env }), sandbox.settings.env?.NODE_OPTIONS);
-      assert.deepEqual(faultsIn(lookUps), []);
-      assert.deepEqual(faultsIn([...azureResources(sandbox), ...gcpResources(sandbox)]), []);
+      assertStackAccepted(sandbox, await recorded((env) => sandbox.up({ env }), QUICK_START.NODE_OPTIONS));
     });
   }
 

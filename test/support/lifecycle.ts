@@ -3,10 +3,13 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import type { Fault } from "../../sandbox/cloud/faults";
+import { assertStackAccepted, needSchemas } from "../judges/schemas/judge";
+import type { Request } from "../judges/schemas/request";
+import { recorded } from "../judges/schemas/sent";
 import { assertInventory } from "./inventory";
 import { assertRayOrder } from "./order";
 import { changesIn } from "./previews";
-import { type Loose, Sandbox } from "./sandbox";
+import { type Loose, ONE_CHECKPOINT, QUICK_START, Sandbox } from "./sandbox";
 import { projectRoot } from "./tools";
 
 export interface CloudUnderTest {
@@ -28,19 +31,41 @@ export interface CloudUnderTest {
 const RECORD_SDKS = path.join(__dirname, "programs/record-sdks.js");
 export const POLICY_PACK = ["--policy-pack", path.join(projectRoot, "dist/policy")];
 
-function describeExample(example: string, { cloud, machines, birthmark, tagsOf, ...more }: CloudUnderTest) {
+/** The names of a cloud's examples, other than its Ray example. */
+export function furtherExamples(cloud: string) {
+  const names = fs.readdirSync(path.join(projectRoot, "examples")).map((file) => path.basename(file, ".yaml"));
+  return names.filter((name) => name.startsWith(`${cloud}-`) && name !== `${cloud}-ray`);
+}
+
+interface Options {
+  /** Needs Google's API client, which `npm test` does not install. */
+  judgesSchemas?: boolean;
+}
+
+function describeExample(example: string, underTest: CloudUnderTest, { judgesSchemas }: Options) {
+  const { cloud, machines, birthmark, tagsOf, ...more } = underTest;
   const sandbox = Sandbox.forSuite({ file: `examples/${example}.yaml` });
   const birthmarks = () => sandbox.resources(machines).map(birthmark).sort();
   let born: string[];
+  let lookUps: Request[];
 
   it("comes up under the policy pack, with no rule skipped, and with the names of its inventory", async () => {
-    const { output } = await sandbox.up({ args: POLICY_PACK });
-    assert.doesNotMatch(output, /\[mandatory\]|can't run|not known until/);
+    lookUps = await recorded(async (env) => {
+      const { output } = await sandbox.up({ args: POLICY_PACK, env });
+      assert.doesNotMatch(output, /\[mandatory\]|can't run|not known until/);
+    }, QUICK_START.NODE_OPTIONS);
     assertInventory(example, sandbox.state());
     if (example.endsWith("-ray")) assertRayOrder(sandbox.state());
     born = birthmarks();
     assert.ok(born.length > 0 && born.every(Boolean));
   });
+
+  if (judgesSchemas) {
+    it("makes only look-ups and resources that the cloud's own schemas accept", function () {
+      needSchemas(this);
+      assertStackAccepted(sandbox, lookUps);
+    });
+  }
 
   it("gives the outputs of the contract, and keeps private keys secret", () => {
     const outputs = sandbox.plainOutputs();
@@ -56,7 +81,8 @@ function describeExample(example: string, { cloud, machines, birthmark, tagsOf, 
   });
 
   it("then previews no change, even after a refresh, and loads only submodules of its own cloud's SDK", async () => {
-    const env = { NODE_OPTIONS: `--require ${JSON.stringify(RECORD_SDKS)}`, LOADED_SDKS: sandbox.write("sdks", "") };
+    const NODE_OPTIONS = `${QUICK_START.NODE_OPTIONS} --require ${JSON.stringify(RECORD_SDKS)}`;
+    const env = { NODE_OPTIONS, LOADED_SDKS: sandbox.write("sdks", "") };
     assert.deepEqual(changesIn(await sandbox.preview({ args: ["--refresh"], env })), []);
     assert.match(fs.readFileSync(env.LOADED_SDKS, "utf8"), new RegExp(`^(${cloud}(-native)?/\\w+/\\n)+$`));
   });
@@ -71,7 +97,7 @@ function describeExample(example: string, { cloud, machines, birthmark, tagsOf, 
   });
 
   it("is destroyed, and leaves nothing but what it was told to keep", async () => {
-    await sandbox.destroy();
+    await sandbox.destroy({ env: ONE_CHECKPOINT });
     assertEmpty(sandbox, more.outlivesDestroy);
   });
 }
@@ -109,6 +135,6 @@ export function describeFailedHead({ cloud, headFailure, machines, outlivesDestr
   });
 }
 
-export function describeLifecycle(example: string, underTest: CloudUnderTest) {
-  describe(`examples/${example}.yaml`, () => describeExample(example, underTest));
+export function describeLifecycle(example: string, underTest: CloudUnderTest, options: Options = {}) {
+  describe(`examples/${example}.yaml`, () => describeExample(example, underTest, options));
 }

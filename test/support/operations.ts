@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { Fault } from "../../sandbox/cloud/faults";
 import { changesIn, lostIn } from "./previews";
-import { type CallSettings, type CloudFile, type Loose, Sandbox } from "./sandbox";
+import { type CallSettings, type CloudFile, type Loose, ONE_CHECKPOINT, Sandbox } from "./sandbox";
 
 /** What differs between the clouds. */
 export interface OperationsCloud {
@@ -32,10 +32,10 @@ export function describeOperations(cloud: OperationsCloud) {
   const { small, scarce, withdrawn } = cloud.sizes;
   const json = async (args: string[], call?: CallSettings) =>
     JSON.parse((await sandbox.muster([...args, "--json"], call)).stdout);
-  const namesIn = async (pool: string): Promise<string[]> =>
-    (await json(["nodes"]))
-      .filter((node: Loose) => node.pool === pool && node.owner === "pulumi")
-      .map(({ name }: Loose) => name);
+  const namesIn = (pool: string, listed: Loose[]): string[] =>
+    listed.filter((node) => node.pool === pool && node.owner === "pulumi").map(({ name }) => name);
+  /** As first listed, before any is added or removed. */
+  let nodes: Loose[];
   const writes = () =>
     sandbox.takeRequests().filter(({ method, path }) => method !== "GET" && !/listManagedInstances/.test(path));
 
@@ -86,7 +86,7 @@ export function describeOperations(cloud: OperationsCloud) {
   });
 
   it("takes the first size that fits and the last image, and outputs them", async () => {
-    await sandbox.up();
+    await sandbox.up({ env: ONE_CHECKPOINT });
     const { pools, headImage } = sandbox.plainOutputs();
     assert.equal(pools.cpu.size, small);
     for (const image of [pools.cpu.image, headImage]) assert.match(image, /\/images\/node-03$/);
@@ -132,7 +132,7 @@ export function describeOperations(cloud: OperationsCloud) {
       cloud.addRayWorker(file, Object.values(file.resources).find(isHead));
     });
     sandbox.takeRequests();
-    const nodes = await json(["nodes"]);
+    nodes = await json(["nodes"]);
     assert.deepEqual(
       nodes.map(({ pool, owner, state }: Loose) => `${pool} ${owner} ${state}`),
       [
@@ -161,7 +161,7 @@ export function describeOperations(cloud: OperationsCloud) {
   });
 
   it("refuses what it must, and changes nothing without --yes", async () => {
-    const [head, , cpu, , , , k8s] = (await json(["nodes"])).map(({ name }: Loose) => name);
+    const [head, , cpu, , , , k8s] = nodes.map(({ name }) => name);
     const attempts = [
       `remove ${cpu} ${k8s} --yes`,
       `remove ${cpu} nobody --yes`,
@@ -182,7 +182,7 @@ export function describeOperations(cloud: OperationsCloud) {
 
   it("scales and removes so that the next preview, which may not read quota, undoes nothing", async () => {
     sandbox.setFaults({ path: cloud.quotaPath, via: "http", status: 403, code: "AuthorizationFailed" });
-    const [first, second, third] = await namesIn("cpu");
+    const [first, second, third] = namesIn("cpu", nodes);
     const { stdout, stderr } = await sandbox.shell(`
       muster scale cpu 5 --yes >&2
       muster remove ${second} ray-worker --yes >&2
@@ -198,7 +198,7 @@ export function describeOperations(cloud: OperationsCloud) {
       [],
     );
 
-    const left = await namesIn("cpu");
+    const left = namesIn("cpu", await json(["nodes"]));
     assert.deepEqual(
       [first, second, third].map((name) => left.includes(name!)),
       [true, false, true],
