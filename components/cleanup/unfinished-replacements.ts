@@ -16,8 +16,9 @@ interface Deployment {
 
 const FIRST_MENDED_MINOR = 131;
 
+/** Only a resource that is replaced by deleting first is affected, which no command or dynamic resource is. */
 const isUnfinished = ({ urn, pendingReplacement }: LinkedResource): boolean =>
-  pendingReplacement === true && urn.includes("muster:index:Cluster$");
+  pendingReplacement === true && /muster:index:Cluster\$(.*\$)?(azure-native|gcp):/.test(urn);
 
 /** The first entry at which the engine that wrote this state would corrupt it. */
 export function findUnfinishedReplacement({ manifest, resources = [] }: Deployment): LinkedResource | undefined {
@@ -28,7 +29,7 @@ export function findUnfinishedReplacement({ manifest, resources = [] }: Deployme
 
 /**
  * The state without those entries, so that `up` simply makes their resources. What depended on one depends on its
- * dependencies instead. A dynamic resource keeps its entry, since its provider reads the last run's inputs.
+ * dependencies instead.
  */
 export function withoutUnfinishedReplacements<Resource extends LinkedResource>(state: Resource[]): Resource[] {
   const unfinished = new Map(state.filter(isUnfinished).map((each) => [each.urn, each]));
@@ -37,7 +38,7 @@ export function withoutUnfinishedReplacements<Resource extends LinkedResource>(s
   ];
   const without = (urns: string[] | null): string[] => (urns ?? []).filter((urn) => !unfinished.has(urn));
   return state
-    .filter((each) => !isUnfinished(each) || each.type.startsWith("pulumi-nodejs:dynamic"))
+    .filter((each) => !isUnfinished(each))
     .map(({ propertyDependencies = {}, ...each }) => ({
       ...(each as Resource),
       dependencies: bypass(each.dependencies),

@@ -6,10 +6,11 @@ import { INTENT_TYPE } from "../../../components/cloud/intents";
 import { cloudApi } from "../../../components/clouds";
 import type { Loose } from "../../support/sandbox";
 
-const urnOf = (name: string) => `urn:pulumi:dev::lab::muster:index:Cluster$type::${name}`;
+const typeOf = (name: string) => (name.endsWith("net") ? "azure-native:network:Subnet" : "command:remote:Command");
+const urnOf = (name: string) => `urn:pulumi:dev::lab::muster:index:Cluster$${typeOf(name)}::${name}`;
 const entry = (name: string, after: string[], more: object = {}) => ({
   urn: urnOf(name),
-  type: "type",
+  type: typeOf(name),
   id: name,
   dependencies: after.map(urnOf),
   propertyDependencies: { order: after.map(urnOf) },
@@ -17,10 +18,10 @@ const entry = (name: string, after: string[], more: object = {}) => ({
 });
 const DELETED = { pendingReplacement: true };
 const STATE = [
-  entry("network", []),
-  entry("subnet", ["network"], DELETED),
-  entry("cleanup", ["subnet"], { ...DELETED, type: "pulumi-nodejs:dynamic/muster:Cleanup" }),
-  entry("intent", ["cleanup"], { type: INTENT_TYPE, inputs: { stackId: "dev-1" }, deletedWith: urnOf("subnet") }),
+  entry("vnet", []),
+  entry("subnet", ["vnet"], DELETED),
+  entry("setup", ["subnet"], DELETED),
+  entry("intent", ["setup"], { type: INTENT_TYPE, inputs: { stackId: "dev-1" }, deletedWith: urnOf("subnet") }),
 ];
 
 async function refusalOf(resources: object[], version: string) {
@@ -51,9 +52,9 @@ describe("a replacement that deleted and did not create", () => {
       each.deletedWith,
     ]);
     assert.deepEqual(links, [
-      [urnOf("network"), [], [], undefined],
-      [urnOf("cleanup"), [urnOf("network")], [], undefined],
-      [urnOf("intent"), [urnOf("network")], [], undefined],
+      [urnOf("vnet"), [], [], undefined],
+      [urnOf("setup"), [urnOf("vnet")], [], undefined],
+      [urnOf("intent"), [urnOf("setup")], [urnOf("setup")], undefined],
     ]);
   });
 });
