@@ -11,7 +11,7 @@ import type { ProviderOptions } from "./provider";
 import { type AskPulumi, StackRecord } from "./stack-record";
 import { createStorageProvider } from "./storage-provider";
 import { hasStaleLabels } from "./stale-labels";
-import { findStrays } from "./strays";
+import { findStrays, type Stray } from "./strays";
 
 interface IntentOptions extends ProviderOptions {
   askPulumi?: AskPulumi;
@@ -71,6 +71,18 @@ export function createIntentProvider(
     }
   }
 
+  const straysOf = (intent: IntentState): Promise<Stray[]> =>
+    findStrays({ ...intent, imported: false }, [], finderFor(intent));
+
+  /** Storage's provider decides on a lost share as on any other, and removes a group that was made for it. */
+  async function deleteLostStorage(intent: IntentState): Promise<void> {
+    // Before the share is read, so that a kept one that cannot be read does not stop `destroy`.
+    if (intent.retained || intent.predates || (await reasonToSpare(intent))) return;
+    const [found] = await straysOf(intent);
+    if (await reasonToSpare(intent, found?.createdAt)) return;
+    await storage.delete(intent.resourceId, { ...intent.resourceInputs, signIn: signInOf(intent) } as StorageState);
+  }
+
   return {
     finderFor,
 
@@ -102,14 +114,8 @@ export function createIntentProvider(
       if (!intent.enabled || stillDeclared.has(idKey(intent.resourceId))) return;
       const finder = finderFor(intent);
       try {
-        const strays = await findStrays({ ...intent, imported: false }, [], finder);
-        if (intent.resourceType === STORAGE_TYPE) {
-          // Storage's provider decides on a lost share as on any other, and removes a group that was made for it.
-          if (intent.retained || intent.predates || (await reasonToSpare(intent, strays[0]?.createdAt))) return;
-          const state = { ...intent.resourceInputs, signIn: signInOf(intent) } as StorageState;
-          return storage.delete(intent.resourceId, state);
-        }
-        for (const { id, isOurs, action, reason, createdAt } of strays) {
+        if (intent.resourceType === STORAGE_TYPE) return await deleteLostStorage(intent);
+        for (const { id, isOurs, action, reason, createdAt } of await straysOf(intent)) {
           // Disks are left to cleanup, which comes later.
           if (!isOurs || action === "import") continue;
           const objection = action === "delete" ? await reasonToSpare(intent, createdAt) : reason;

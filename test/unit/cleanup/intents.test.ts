@@ -114,6 +114,14 @@ describe("an intent on Azure", () => {
     assert.deepEqual(cloud.left(around), Object.keys(around));
   });
 
+  it("does not need to read a share after a good `up`", async () => {
+    const share = `${GROUP}-files/providers/Microsoft.Storage/storageAccounts/team/fileServices/default/shares/data`;
+    cloud.setFaults({ path: "storageAccounts", status: 409, code: "Conflict" });
+    const intent = intentFor(share, { resourceType: STORAGE_TYPE });
+    await provider({ askPulumi: pulumiAfter(["succeeded"]) }).delete("", intent);
+    await assert.rejects(provider().delete("", intent), { message: /Cannot make sure/ });
+  });
+
   it("spares what an earlier state made with the mark that the spec gives, even after an update", async () => {
     const declared = intentFor(stray.id, { inheritsMark: true });
     const created = await provider().create(declared);
