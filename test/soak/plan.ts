@@ -67,7 +67,7 @@ const PLATFORMS: Record<Platform, { size: string; collections: string[]; edits: 
     edits: [
       [["pools.single.count=2"], "instances"],
       [["pools.single.initCommand=date"], "instances", replacing("POST")],
-      [["pools.group.size=n2-standard-4"], "instanceGroupManagers", ["PATCH"]],
+      [["pools.group.size=n2-standard-4"], "instanceGroupManagers", replacing("POST")],
       [["tags.phase=second"], "disks"],
       [rule("pools.single"), "firewalls"],
       [pool("e2-standard-2"), "instanceTemplates"],
