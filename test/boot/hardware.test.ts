@@ -116,7 +116,7 @@ describe("a node's hardware", function () {
     let node: Machine;
     const applyFor = (size: string) => {
       const source = size.startsWith("Standard") ? azureFabricAdditions : gcpFabricAdditions;
-      return apply(node, source({ path: ["pools", "gpu"], node: { size, fabric: true } as Loose }));
+      return apply(node, source({ path: ["pools", "gpu"], node: { size, count: 1, fabric: true } as Loose }));
     };
     const settingsFor = async (size: string, before = "") => {
       const { code, stderr } = await applyFor(size);
