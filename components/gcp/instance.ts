@@ -1,7 +1,6 @@
-import type { Disk } from "@pulumi/gcp/compute";
 import * as pulumi from "@pulumi/pulumi";
 import ipaddr from "ipaddr.js";
-import { isMarkedToKeep, stackDescription } from "../cloud/ownership";
+import { stackDescription } from "../cloud/ownership";
 import { after, onceConstructed } from "../pulumi/ordering";
 import { peek } from "../pulumi/peek";
 import type { InputTags } from "../pulumi/spec-inputs";
@@ -9,16 +8,16 @@ import { defaultImageFor } from "../spec/gcp/images";
 import { canResize } from "../spec/gcp/sizes";
 import { fitName, shortHash } from "../spec/names";
 import { sortedEntries } from "../spec/node-groups";
-import { CLUSTER_TAG, DISK_TAG, ID_TAG, KEEP_TAG, STACK_ID_TAG, stackTags, type Tags } from "../spec/tags";
+import { CLUSTER_TAG, ID_TAG, STACK_ID_TAG, type Tags } from "../spec/tags";
 import type { GcpSession } from "./api";
 import { MADE_FROM } from "./api/made-from";
+import { declareDisk } from "./data-disk";
 import { findInstance } from "./live-instance";
 import {
   aliasRangesOf,
   dataDiskName,
   diskTypeOf,
   extraInterfacesOf,
-  type GcpDisk,
   type GcpNodeArgs,
   hasBuiltInSsds,
   nicTypeOf,
@@ -117,10 +116,11 @@ export class GcpInstance extends pulumi.ComponentResource {
   private declareMachine(
     name: string,
     args: GcpInstanceArgs,
-    { waitingDisks, diskLabels, falseChanges, takesSize, reserved }: LookedUp & { reserved?: pulumi.Output<string> },
+    lookedUp: LookedUp & { reserved?: pulumi.Output<string> },
     options: pulumi.CustomResourceOptions,
   ): DeclaredInstance {
     const { project, zone, machine, labels, subnetId } = args;
+    const { waitingDisks, diskLabels, knownLabels, falseChanges, takesSize, reserved } = lookedUp;
     const disks = sortedEntries(machine.disks ?? {});
     const attachedDisks = disks.map(([deviceName, disk]) => {
       const source = `projects/${project}/zones/${zone}/disks/${dataDiskName(args.name, deviceName)}`;
@@ -133,6 +133,7 @@ export class GcpInstance extends pulumi.ComponentResource {
           source,
           exists: waitingDisks.includes(deviceName),
           liveLabels: diskLabels.get(dataDiskName(args.name, deviceName)),
+          knownLabels,
         },
         options,
       );
@@ -215,6 +216,7 @@ function splitLabels({ labels, machineLabels, fixedLabels }: GcpInstanceArgs): [
 interface LookedUp {
   waitingDisks: string[];
   diskLabels: Map<string, Tags>;
+  knownLabels?: Tags;
   /**
    * Inputs for which the provider would replace the machine on every run: a family that it cannot match to its images
    * by name (`pytorch-latest-gpu`), and SSDs that came with the size. A replacement takes its ignored inputs from the
@@ -242,6 +244,7 @@ async function lookUp(session: Promise<GcpSession>, args: GcpInstanceArgs): Prom
   return {
     waitingDisks: args.existingDisks ?? live.waitingDisks,
     diskLabels: live.diskLabels,
+    knownLabels: keptDisks.length > 0 ? (await peek(pulumi.output(args.labels ?? {}))).value : undefined,
     falseChanges: [...(keepsImage ? ["bootDisk.initializeParams.image"] : []), ...(keepsSsds ? ["scratchDisks"] : [])],
     takesSize: canResize(existing.size ?? machine.size, machine.size),
   };
@@ -249,46 +252,6 @@ async function lookUp(session: Promise<GcpSession>, args: GcpInstanceArgs): Prom
 
 export function labelPaths(keys: string[] = []): string[] {
   return keys.map((key) => `labels["${key}"]`);
-}
-
-/**
- * A disk that is taken back keeps its maker's mark. One that others have labelled goes without, since the provider
- * would send a stale fingerprint.
- */
-function withSettledMark(labels: InputTags, live: Tags | undefined): InputTags {
-  const { [STACK_ID_TAG]: mark, ...rest } = labels;
-  if (!live || mark === undefined) return labels;
-  const isAsMade = Object.keys(live).every((key) => key in rest || key.startsWith("goog-pulumi"));
-  return isAsMade ? labels : { ...rest, ...stackTags({ stackId: live[STACK_ID_TAG] }) };
-}
-
-function declareDisk(
-  name: string,
-  args: GcpInstanceArgs,
-  disk: GcpDisk & { deviceName: string; source: string; exists: boolean; liveLabels?: Tags },
-  options: pulumi.CustomResourceOptions,
-): Disk {
-  const declared = { ...args.labels, [DISK_TAG]: disk.deviceName, ...(disk.keep && { [KEEP_TAG]: "true" }) };
-  const labels = withSettledMark(declared, disk.liveLabels);
-  const isMarked = labels[STACK_ID_TAG] === args.labels?.[STACK_ID_TAG];
-  return new (compute().Disk)(
-    name,
-    {
-      name: dataDiskName(args.name, disk.deviceName),
-      project: args.project,
-      zone: args.zone,
-      size: disk.sizeGiB,
-      type: diskTypeOf(args.machine, disk.type),
-      labels,
-    },
-    {
-      ...options,
-      retainOnDelete: disk.keep || isMarkedToKeep(disk.liveLabels ?? {}),
-      deletedWith: isMarked ? args.disksDeletedWith : undefined,
-      // An import must match what exists, so a new size or label waits for the run after it.
-      ...(disk.keep && disk.exists && { import: disk.source, ignoreChanges: ["labels", "size"] }),
-    },
-  );
 }
 
 function firstAddresses(range: string | undefined, count = 0): string[] {

@@ -91,5 +91,11 @@ describe("plain pools on GCP", () => {
     assert.deepEqual(sandbox.resources(), [keptDisk()]);
     await sandbox.up({ env: ONE_CHECKPOINT });
     assert.deepEqual([keptDisk().id, keptDisk().users], [keptId, [named(sandbox, "instances", "store-0").selfLink]]);
+    assert.deepEqual(changesIn(await sandbox.preview()), []);
+  });
+
+  it("give a new label to the disk that was taken back", async () => {
+    await sandbox.up({ set: ["tags.phase=later"], env: ONE_CHECKPOINT });
+    assert.deepEqual([keptDisk().labels.phase, keptDisk().labels["muster-keep"]], ["later", "true"]);
   });
 });
