@@ -6,6 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import { withoutUnfinishedReplacements } from "../../components/cleanup/unfinished-replacements";
 import { messageOf } from "../../components/cloud/errors";
 import { pulumi, type StackOptions, type StackResource } from "../stack";
+import { hasDied, LOCK_HOLDER } from "./lock-holders";
 
 export interface ExportedState {
   deployment: {
@@ -18,21 +19,8 @@ export interface ExportedState {
 export const UNDER_WAY =
   "Another run has this stack, so nothing was changed. Wait for it. If it has died, run `pulumi cancel`, and then this again.";
 
-/** How a self-managed backend describes each lock. */
-const LOCK_HOLDER = /created by \S*@(?<host>\S+) \(pid (?<pid>\d+)\)/g;
-
 export async function exportState(options: StackOptions): Promise<ExportedState> {
   return JSON.parse(await pulumi(["stack", "export"], options));
-}
-
-function hasDied({ host, pid }: Record<string, string> = {}): boolean {
-  if (host !== os.hostname()) return false;
-  try {
-    process.kill(Number(pid), 0);
-    return false;
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ESRCH";
-  }
 }
 
 /** It needs the stack's lock, so once it has ended no earlier run is under way. */
