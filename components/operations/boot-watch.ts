@@ -20,16 +20,32 @@ export interface BootWatchState {
   signIn?: string;
 }
 
-type Verdict = { is: "ready" } | { is: "failed" | "unknown" | "pending"; cause: string };
+type Pending = "mounting" | "silent";
+type Verdict = { is: "ready" | Pending } | { is: "failed" | "unknown"; cause: string };
 
 const POLL_MS = 15_000;
+const MOST_QUIET_MS = 60_000;
 const MOST_MINUTES = { toStart: 10, toFinish: 30 };
 /** A console that is longer may have lost its start. */
 const KEPT_BYTES = 2 ** 20;
 const REPORT = /muster-additions: (started|ready|failed) ?(.*)\r*\n/g;
 
+const isPending = ({ is }: Verdict): boolean => is === "mounting" || is === "silent";
+
+function progressOf(verdicts: Verdict[], count: number): string {
+  const total = Math.max(count, verdicts.length);
+  const tally = (kind: Verdict["is"]): number => verdicts.filter(({ is }) => is === kind).length;
+  const others = Object.entries({
+    mounting: tally("mounting"),
+    "not heard from": tally("silent") + total - verdicts.length,
+    unknown: tally("unknown"),
+  }).flatMap(([doing, nodes]) => (nodes > 0 ? [`${nodes} ${doing}`] : []));
+  return [`nodes: ${tally("ready")} of ${total} ready`, ...others].join(", ");
+}
+
 async function judge(cloud: CloudOperations, node: ClusterNode, minutes: number): Promise<Verdict> {
-  const waiting = (most: number, cause: string): Verdict => ({ is: minutes < most ? "pending" : "unknown", cause });
+  const waiting = (is: Pending, most: number, cause: string): Verdict =>
+    minutes < most ? { is } : { is: "unknown", cause };
   if (node.failure) return { is: "unknown", cause: node.failure.message };
   if (!["starting", "running", "unknown"].includes(node.state)) return { is: "unknown", cause: `it is ${node.state}` };
   try {
@@ -38,13 +54,14 @@ async function judge(cloud: CloudOperations, node: ClusterNode, minutes: number)
     const [, stage, cause = ""] = [...text.matchAll(REPORT)].at(-1) ?? [];
     if (stage === "ready") return { is: "ready" };
     if (stage === "failed") return { is: "failed", cause: cause.trim() };
-    if (stage) return waiting(MOST_MINUTES.toFinish, `it has not finished in ${MOST_MINUTES.toFinish} minutes`);
-    return waiting(next > KEPT_BYTES ? 0 : MOST_MINUTES.toStart, "its console does not say");
+    if (stage)
+      return waiting("mounting", MOST_MINUTES.toFinish, `it has not finished in ${MOST_MINUTES.toFinish} minutes`);
+    return waiting("silent", next > KEPT_BYTES ? 0 : MOST_MINUTES.toStart, "its console does not say");
   } catch (error) {
     if (!(error instanceof CloudError || error instanceof OperationRefused)) throw error;
     // A machine that is still being made has no console yet.
     const isLasting = error instanceof OperationRefused || hasStatus(error, 401, 403);
-    return waiting(isLasting ? 0 : MOST_MINUTES.toStart, error.message);
+    return waiting("silent", isLasting ? 0 : MOST_MINUTES.toStart, error.message);
   }
 }
 
@@ -60,13 +77,14 @@ export function createBootWatchProvider(
     const cloud = apiOf(cluster.cloud).open(JSON.parse(signIn), options).operations(cluster);
     const [start, settled] = [clock.now(), new Map<string, Verdict>()];
     const count = counts.reduce((sum, each) => sum + each, 0);
+    let shown = { line: "", at: start };
     for (;;) {
       const nodes = ownNodes(await cloud.listNodes(), cluster, "unmarked").filter(({ owner }) => owner === "pulumi");
       const minutes = (clock.now() - start) / 60_000;
       const verdicts = await Promise.all(
         nodes.map(async (node) => {
           const verdict = settled.get(node.id) ?? (await judge(cloud, node, minutes));
-          if (verdict.is !== "pending") settled.set(node.id, verdict);
+          if (!isPending(verdict)) settled.set(node.id, verdict);
           return { name: node.name, ...verdict };
         }),
       );
@@ -83,10 +101,16 @@ export function createBootWatchProvider(
           `${failures.join("")}Correct the spec, or remove the cause and reboot the node. Then run \`pulumi up\` again.`,
         );
       }
-      if (causes("pending").length === 0) {
+      if (!verdicts.some(isPending)) {
         for (const [names, cause] of causes("unknown")) warn(names, cause);
         if (nodes.length < count) warn(`${count - nodes.length} of ${count} nodes`, "they do not exist now");
         return;
+      }
+      const [line, now] = [progressOf(verdicts, count), clock.now()];
+      if (line !== shown.line || now + POLL_MS > shown.at + MOST_QUIET_MS) {
+        // With the time, a repeated line still shows that the wait goes on.
+        print(`${line} (${Math.round((now - start) / 1000)} s)`);
+        shown = { line, at: now };
       }
       await clock.sleep(POLL_MS);
     }

@@ -15,12 +15,22 @@ const [STARTED, READY, FAILED] = ["started", "ready", "failed no route"].map(
 ) as [string, string, string];
 
 /** Each poll gets the next reading, and then the last one again. */
-async function watch(readings: (string | Error)[], node: object = {}, counts = [1]) {
+async function watch(readings: (string | Error)[], node: object = {}, counts = [1], others: object[] = []) {
   const [clock, printed] = [instantClock(), [] as string[]];
   const operations = () => ({
-    listNodes: async () => [{ id: "a", name: "node-a", owner: "pulumi", state: "running", tags: {}, ...node }],
-    async serialConsole() {
-      const text = readings[clock.waits.length] ?? readings.at(-1)!;
+    listNodes: async () => [
+      { id: "a", name: "node-a", owner: "pulumi", state: "running", tags: {}, ...node },
+      ...others.map((other, id) => ({
+        id: `${id}`,
+        name: "other",
+        owner: "pulumi",
+        state: "running",
+        tags: {},
+        ...other,
+      })),
+    ],
+    async serialConsole({ says }: { says?: string }) {
+      const text = says ?? readings[clock.waits.length] ?? readings.at(-1)!;
       if (text instanceof Error) throw text;
       return { text, next: text.length };
     },
@@ -68,7 +78,19 @@ describe("the watch on nodes without Ray", () => {
   });
 
   it("goes by the last boot", async () => {
-    assert.deepEqual(await watch([FAILED + STARTED, FAILED + STARTED + READY]), { printed: "", minutes: 0.25 });
+    assert.deepEqual(await watch([FAILED + STARTED, FAILED + STARTED + READY]), {
+      printed: "nodes: 0 of 1 ready, 1 mounting (0 s)",
+      minutes: 0.25,
+    });
+  });
+
+  it("shows its progress when that changes, and else once a minute", async () => {
+    const readings = [new CloudError("not yet", 404), "", ...Array(10).fill(STARTED), READY];
+    const { printed } = await watch(readings, {}, [1, 4], [{ says: READY }, { says: READY }, { state: "stopped" }]);
+    assert.deepEqual(printed.match(/^nodes: .*/gm), [
+      "nodes: 2 of 5 ready, 2 not heard from, 1 unknown (0 s)",
+      ...[30, 90, 150].map((time) => `nodes: 2 of 5 ready, 1 mounting, 1 not heard from, 1 unknown (${time} s)`),
+    ]);
   });
 
   const unknowns: [RegExp, number, ...Parameters<typeof watch>][] = [
