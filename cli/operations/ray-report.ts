@@ -41,7 +41,7 @@ function reportUnanswered(error: unknown): RayReport {
         message,
         remedy:
           error instanceof NodeUnreachable
-            ? 'See "Keys and trust" in docs/boot.md.'
+            ? 'See "Keys and trust" in docs/boot.md of the pulumi-muster package.'
             : "`muster logs` shows what the head is doing.",
       };
   return { problems: [problem] };

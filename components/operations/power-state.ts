@@ -21,7 +21,7 @@ export function headProblem(head: ClusterNode | undefined): Problem | undefined 
   return {
     class: cause?.class ?? "other",
     message: `The head has failed. ${cause?.message ?? ""}`.trim(),
-    remedy: 'Run `muster start`. If that fails too, see "A dead head" in docs/runbook.md.',
+    remedy: 'Run `muster start`. If that fails too, see "A dead head" in docs/runbook.md of the pulumi-muster package.',
   };
 }
 

@@ -125,7 +125,7 @@ function remedyOnStart(problem: Problem, [node]: ClusterNode[]): string {
   if (problem.class === "quota") return `Ask the cloud for more quota, or free some. ${again}.`;
   if (problem.class === "other" || problem.class === "throttling") return `${again}.`;
   return node?.pool === null
-    ? `Nothing else was started. ${again} later, or give the head another size: see "A stock-out" in docs/runbook.md.`
+    ? `Nothing else was started. ${again} later, or give the head another size: see "A stock-out" in docs/runbook.md of the pulumi-muster package.`
     : `${again} later, or give the pool ${node?.pool} another size or other zones and run \`pulumi up\`.`;
 }
 

@@ -15,7 +15,8 @@ export interface Namesakes {
 }
 
 const OWN_NAME = "Give this cluster a name or an id of its own";
-export const LOST_STATE = "If its state is lost, restore that from a backup, or see docs/ownership.md.";
+export const LOST_STATE =
+  "If its state is lost, restore that from a backup, or see docs/ownership.md of the pulumi-muster package.";
 
 const isNode = ({ kind, tags }: Occupant): boolean => (kind === "machine" || kind === "group") && !isRayWorker(tags);
 const isHead = ({ kind, tags }: Occupant): boolean => kind === "machine" && tags[RAY_KIND_TAG] === "head";
