@@ -50,6 +50,8 @@ export interface CloudTraits {
   derivesPublicKey: boolean;
   /** Whether the cloud itself can change the keys of a node that exists. */
   changesKeysInPlace: boolean;
+  /** Whether `access.iap` has an effect. */
+  hasIap: boolean;
 
   /** A cluster's name in the letter case of Ray's machine names. */
   rayName(name: string): string;

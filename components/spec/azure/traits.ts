@@ -15,6 +15,7 @@ export const azureTraits: CloudTraits = {
       : "Azure takes Ed25519, or RSA of 2048 bits or more",
   derivesPublicKey: false,
   changesKeysInPlace: false,
+  hasIap: false,
 
   rayName: (name) => name,
   rayNamePattern: /^[a-z0-9.-]+$/i,

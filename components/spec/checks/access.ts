@@ -41,6 +41,23 @@ export function checkRanges(path: Path, ranges: string[], report: Report): void 
   });
 }
 
+/** Whether `pulumi up` must reach the head at its private address. */
+export function headNeedsRoute({ ray, head, access, cloud }: ClusterSpec): boolean {
+  const hasProxy = access.proxyCommand !== undefined || (access.iap && CLOUDS[cloud].hasIap);
+  return ray !== undefined && head !== undefined && !head.publicIp && !hasProxy;
+}
+
+export const canTunnelToHead = ({ cloud, head }: ClusterSpec): boolean => CLOUDS[cloud].hasIap && !head?.gcp.tpu;
+
+function checkRouteToHead(spec: ClusterSpec, report: Report): void {
+  if (!headNeedsRoute(spec) || spec.network.subnet !== undefined) return;
+  report.warn(
+    ["head", "publicIp"],
+    "is off, but `pulumi up` sets up the head over SSH, and fails unless you have added a route to the network that " +
+      `Muster makes; turn this on, or set ${canTunnelToHead(spec) ? "access.iap, " : ""}access.proxyCommand or network.subnet`,
+  );
+}
+
 export function checkAccess(spec: ClusterSpec, report: Report): void {
   const { sshFrom, iap, proxyCommand, inbound } = spec.access;
   const groups = nodeGroups(spec);
@@ -58,6 +75,7 @@ export function checkAccess(spec: ClusterSpec, report: Report): void {
       "is empty, but `pulumi up` sets up the head over SSH; add this machine's address",
     );
   }
+  checkRouteToHead(spec, report);
   if (sshFrom?.some((range) => prefixLength(range) === 0)) {
     report.warn(
       ["access", "sshFrom"],

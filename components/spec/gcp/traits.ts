@@ -43,6 +43,7 @@ export const gcpTraits: CloudTraits = {
   keyObjection: () => undefined,
   derivesPublicKey: true,
   changesKeysInPlace: true,
+  hasIap: true,
 
   rayName: (name) => name.toLowerCase(),
   rayNamePattern: /^[a-z0-9-]+$/,

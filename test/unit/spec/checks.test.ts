@@ -106,6 +106,25 @@ describe("checks of a spec", () => {
     );
   });
 
+  it("warn of a private Ray head only in a network that Muster makes, with no proxy", () => {
+    const warned = (changes: object) =>
+      loadOver({ head: { publicIp: false }, ...changes })
+        .warnings.filter(({ path }) => path === "head.publicIp")
+        .map(({ message }) => message.replace(/.*over SSH.*or set /, ""));
+    const gcp = { cloud: "gcp", region: "us-west1", head: { size: "n2-standard-2", publicIp: false }, pools: null };
+    assert.deepEqual(warned({}), ["access.proxyCommand or network.subnet"]);
+    assert.deepEqual(warned({ access: { iap: true } }), ["access.proxyCommand or network.subnet"]);
+    assert.deepEqual(warned(gcp), ["access.iap, access.proxyCommand or network.subnet"]);
+    for (const reachable of [
+      { ...gcp, access: { iap: true } },
+      { access: { proxyCommand: "ssh -W %h:%p bastion" } },
+      { network: { subnet: SUBNET } },
+      { ray: { enabled: false } },
+    ]) {
+      assert.deepEqual(warned(reachable), []);
+    }
+  });
+
   it("need access.sshFrom for a public node alone", () => {
     const needsOf = (changes: object) => loadOver({ access: null, ...changes }).needs.map(({ path }) => path);
     assert.deepEqual(needsOf({}), ["access.sshFrom"]);
