@@ -52,6 +52,18 @@ export function installCommand(folder: string, written: string[]): string | unde
   return join(["npm", "install", ...packages.map((pair) => pair.join("@"))]);
 }
 
+/** Where Muster is or will be installed, from `folder`. In a workspace, that is in a folder above. */
+export function packageFolder(folder: string): string {
+  const candidates = createRequire(path.join(folder, "index.js")).resolve.paths(PACKAGE) ?? [];
+  const fromProject = candidates.map((each) =>
+    path.relative(folder, path.join(each, PACKAGE)).replaceAll(path.sep, "/"),
+  );
+  const found = fromProject.find(
+    (each) => /^(\.\.\/)*node_modules\//.test(each) && fs.existsSync(path.join(folder, each)),
+  );
+  return found !== undefined && hasMusterInstalled(folder) ? found : `node_modules/${PACKAGE}`;
+}
+
 function program(isModule: boolean): string {
   const imports = isModule
     ? `import pulumi from "@pulumi/pulumi";\nimport { Cluster } from "${PACKAGE}";`

@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { CLOUDS, firstStepsOn } from "../../components/clouds";
 import { type Cloud, type Finding, formatFinding, loadSpec } from "../../components/spec";
 import { indented, nextSteps } from "./next-steps";
-import { installCommand, writeProject } from "./project";
+import { installCommand, packageFolder, writeProject } from "./project";
 import { STARTER_FILE, starterSpec } from "./starter-spec";
 
 const isSshFrom = ({ path }: Finding): boolean => path === "access.sshFrom";
@@ -27,7 +27,11 @@ export function setUp(given: string | undefined, cloud: Cloud): string {
     `Wrote ${written.join(", ")}.`,
     warnings.length > 0 && `Warnings:${list(warnings)}`,
     otherNeeds.length > 0 && `Settle these first, or a preview will fail:${list(otherNeeds)}`,
-    nextSteps(cluster, { install: installCommand(folder, written), needsSshFrom: needs.some(isSshFrom) }),
+    nextSteps(cluster, {
+      install: installCommand(folder, written),
+      packageFolder: packageFolder(folder),
+      needsSshFrom: needs.some(isSshFrom),
+    }),
   ];
   return blocks.filter(Boolean).join("\n\n");
 }

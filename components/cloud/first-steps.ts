@@ -14,6 +14,8 @@ export interface FirstSteps<Spec extends ClusterSpec = ClusterSpec> {
   /** The spec's key for the subscription or project. */
   scopeKey: string;
   signIn: Step;
+  /** Turns on the cloud's own tunnel to a private head, where it has one. */
+  openTunnel?(spec: Spec): Step;
   /** Names the subscription or project, and switches on what the spec uses there. The stack exists by then. */
   prepareAccount(spec: Spec): Step[];
 }

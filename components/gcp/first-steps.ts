@@ -21,6 +21,12 @@ function servicesUsedBy(spec: GcpClusterSpec): string[] {
   ];
 }
 
+function enableCommand({ gcp: { project } }: GcpClusterSpec, services: string[]): string {
+  const hosts = services.map((service) => `${service}.googleapis.com`);
+  const choice = project === undefined ? '"$(pulumi config get gcp:project)"' : quote(project);
+  return `gcloud services enable ${hosts.join(" ")} --project ${choice}`;
+}
+
 export const gcpFirstSteps: FirstSteps<GcpClusterSpec> = {
   starter: { region: "us-west1", size: "n2-standard-2" },
   scopeKey: "gcp.project",
@@ -28,17 +34,19 @@ export const gcpFirstSteps: FirstSteps<GcpClusterSpec> = {
     purpose: "Sign in to GCP, once for its CLI (https://cloud.google.com/sdk/docs/install) and once for Pulumi",
     commands: ["gcloud auth login", "gcloud auth application-default login"],
   },
+  openTunnel: (spec) => ({
+    purpose: "Tunnel through Identity-Aware Proxy",
+    commands: [enableCommand(spec, ["iap"]), "pulumi config set --path muster:cluster.access.iap true"],
+  }),
   prepareAccount(spec) {
     const { project } = spec.gcp;
-    const hosts = servicesUsedBy(spec).map((service) => `${service}.googleapis.com`);
-    const choice = project === undefined ? '"$(pulumi config get gcp:project)"' : quote(project);
     const name = {
       purpose: "Name the project to build in. Pulumi asks for a value: type the project's id",
       commands: ["pulumi config set gcp:project"],
     };
     const enable = {
       purpose: "Enable the APIs that this cluster uses",
-      commands: [`gcloud services enable ${hosts.join(" ")} --project ${choice}`],
+      commands: [enableCommand(spec, servicesUsedBy(spec))],
     };
     return project === undefined ? [name, enable] : [enable];
   },

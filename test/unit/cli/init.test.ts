@@ -26,6 +26,21 @@ describe("muster init", () => {
     assert.match(muster(["check"], folder).stdout, /Cluster demo, on azure/);
   });
 
+  it("names the policy pack and the permissions page where Muster is installed", () => {
+    const installed = { "node_modules/pulumi-muster/index.js": "", "node_modules/@pulumi/pulumi/index.js": "" };
+    for (const [files, at] of [
+      [{}, "node_modules/pulumi-muster"],
+      [installed, "../node_modules/pulumi-muster"],
+    ] as const) {
+      const { stdout } = muster(
+        ["init", "a.yaml"],
+        path.join(folderWith({ ...files, "lab/a.yaml": AZURE_TEXT }), "lab"),
+      );
+      assert.ok(stdout.endsWith(`\n  pulumi up --policy-pack ${at}/dist/policy\n`), stdout);
+      assert.ok(stdout.includes(`roles in ${at}/docs/permissions.md`), stdout);
+    }
+  });
+
   it("keeps a package.json and a .gitignore, and then names the packages to install", () => {
     const own = { "a.yaml": AZURE_TEXT, "package.json": '{"name": "mine"}', ".gitignore": "secrets\n" };
     const folder = folderWith(own);
@@ -100,13 +115,15 @@ describe("muster init", () => {
 
 describe("the steps to a real cloud", () => {
   const STACK = ["pulumi login", "pulumi stack init dev"];
+  const packageFolder = "node_modules/pulumi-muster";
+  const UP = `pulumi up --policy-pack ${packageFolder}/dist/policy`;
   const AZURE = { name: "demo", cloud: "azure", region: "westus2", head: { size: "Standard_D2s_v5" } };
   const GCP = { name: "demo", cloud: "gcp", region: "us-west1", head: { size: "n2-standard-2" } };
   const register = (name: string) => `az provider register --wait --namespace Microsoft.${name}`;
 
   function commandsFor(spec: object, needsSshFrom = false) {
-    const text = nextSteps(acceptFile(spec).cluster, { needsSshFrom });
-    return text.slice(text.indexOf("\n1. ")).match(/(?<=^ {2}).+/gm)!;
+    const text = nextSteps(acceptFile(spec).cluster, { needsSshFrom, packageFolder });
+    return text.slice(text.indexOf("\n1. ")).match(/(?<=^ +)\w.+/gm)!;
   }
   const apisFor = (changes: object) =>
     commandsFor({ ...GCP, ...changes })
@@ -120,7 +137,7 @@ describe("the steps to a real cloud", () => {
       'pulumi config set azure-native:subscriptionId "$(az account show --query id --output tsv)"',
       ...["Compute", "Network", "ManagedIdentity"].map(register),
       "pulumi config set --path 'muster:cluster.access.sshFrom[0]'",
-      "pulumi up",
+      UP,
     ]);
   });
 
@@ -131,7 +148,7 @@ describe("the steps to a real cloud", () => {
       "az login",
       ...STACK,
       ...["Compute", "Network", "Storage"].map((name) => `${register(name)} --subscription ${subscriptionId}`),
-      "pulumi up",
+      UP,
     ]);
   });
 
@@ -143,10 +160,51 @@ describe("the steps to a real cloud", () => {
       ...STACK,
       "pulumi config set gcp:project",
       `gcloud services enable ${hosts.join(" ")} --project "$(pulumi config get gcp:project)"`,
-      "pulumi up",
+      UP,
     ]);
     const named = commandsFor({ ...GCP, gcp: { project: "my-project" } }).slice(4, -1);
     assert.deepEqual(named, [`gcloud services enable ${hosts.join(" ")} --project my-project`]);
+  });
+
+  it("offer each way to a private head that the spec allows", () => {
+    const set = (key: string) => `pulumi config set --path muster:cluster.${key}`;
+    const [publicIp, proxy, subnet] = ["head.publicIp true", "access.proxyCommand", "network.subnet"].map(set);
+    const sshFrom = "pulumi config set --path 'muster:cluster.access.sshFrom[0]'";
+    const privately = (spec: typeof GCP, changes = {}) => ({
+      ...spec,
+      head: { ...spec.head, publicIp: false },
+      ...changes,
+    });
+    const choicesFor = (spec: object) => {
+      const commands = commandsFor(spec);
+      return commands.includes(publicIp!) ? commands.slice(commands.indexOf(publicIp!), -1) : [];
+    };
+    assert.deepEqual(choicesFor(privately(AZURE)), [publicIp, sshFrom, proxy, subnet]);
+
+    const own = privately(GCP, {
+      gcp: { project: "my-project" },
+      network: { subnet: "ml" },
+      access: { sshFrom: ["10.0.0.0/8"] },
+    });
+    const iap = ["gcloud services enable iap.googleapis.com --project my-project", set("access.iap true")];
+    assert.deepEqual(choicesFor(own), [publicIp, ...iap, proxy]);
+    assert.match(
+      nextSteps(acceptFile(own).cluster, { needsSshFrom: false, packageFolder }),
+      /- Run Pulumi on a machine that has a route/,
+    );
+
+    for (const access of [{ iap: true }, { proxyCommand: "ssh -W %h:%p bastion" }]) {
+      assert.deepEqual(choicesFor(privately(GCP, { access })), []);
+    }
+  });
+
+  it("are all in the tutorial", () => {
+    const page = read(projectRoot, "docs/tutorial.md");
+    const commands = [AZURE, GCP].flatMap((spec) => commandsFor(spec, true));
+    assert.deepEqual(
+      commands.filter((command) => !page.includes(`\`${command}\``)),
+      [],
+    );
   });
 
   it("enable only the APIs that the spec uses", () => {
@@ -166,9 +224,10 @@ describe("the steps to a real cloud", () => {
   it("keep the file's text as one word", () => {
     const text = "it's $(touch x); y";
     const { cluster } = acceptFile(AZURE);
-    const line = nextSteps({ ...cluster, azure: { subscriptionId: text } }, { needsSshFrom: false }).match(
-      /az prov.*/,
-    )!;
+    const line = nextSteps(
+      { ...cluster, azure: { subscriptionId: text } },
+      { needsSshFrom: false, packageFolder },
+    ).match(/az prov.*/)!;
     assert.equal(execFileSync("bash", ["-c", `az() { echo "$7"; }; ${line}`], { encoding: "utf8" }), `${text}\n`);
   });
 });
