@@ -4,7 +4,7 @@ cloud: azure
 region: westeurope
 
 access:
-  sshFrom: [203.0.113.0/24]
+  sshFrom: [203.0.113.0/24] # Put your own range here, and in `inbound` below.
 
 pools:
   cells:

@@ -4,7 +4,7 @@ cloud: gcp
 region: europe-west4
 
 access:
-  sshFrom: [203.0.113.0/24]
+  sshFrom: [203.0.113.0/24] # Put your own range here, and in `inbound` below.
 
 identity:
   workerRoles: [roles/artifactregistry.reader]

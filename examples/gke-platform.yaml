@@ -6,7 +6,7 @@ tags:
   team: ml
 
 gke:
-  authorizedNetworks: [203.0.113.0/24]
+  authorizedNetworks: [203.0.113.0/24] # Put your own range here.
   iamTemplate: gke/iam.yaml
   email: lead@example.com
   workloadIdentity:

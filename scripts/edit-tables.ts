@@ -53,6 +53,16 @@ function fixedOnlyNote(platform: Platform): string[] {
   return platform === "gke" ? [] : ["", `Autoscaled workers get all of a pool's keys except ${names}.`];
 }
 
+/** The schema has the effects with Ray, whose agent brings a node what must otherwise be in its boot data. */
+function withoutRayNote(platform: Platform): string[] {
+  const names = described((traits) => effectOf(traits, platform, "single"))
+    .filter(([{ path }, effect]) => effect === "restartsRay" && !path.includes("ray"))
+    .map(([key]) => nameOf(key));
+  const sshKeys = platform === "azure" ? " So does any change of SSH keys, including those in `access.people`." : "";
+  const note = `**In a cluster without Ray**, an edit to any of these replaces the machines: ${names.join(", ")}.`;
+  return platform === "gke" ? [] : ["", note + sshKeys];
+}
+
 export function editTable(platform: Platform): string {
   const columns = Object.entries(COLUMNS[platform]) as [NodeKind, string][];
   const rank = (effects: Effect[]): number =>
@@ -70,7 +80,9 @@ export function editTable(platform: Platform): string {
     `| - |${" - |".repeat(columns.length)}`,
     ...[...rows].map(([cells, names]) => `| ${[...names].join(", ")} | ${cells} |`),
     "",
-    "Node keys are shown without `head.` or `pools.<name>.`. Editing any other key does not affect the nodes.",
+    "Node keys are shown without `head.` or `pools.<name>.`. " +
+      `${platform === "gke" ? "Editing" : "In a cluster with Ray, editing"} any other key does not affect the nodes.`,
+    ...withoutRayNote(platform),
     ...fixedOnlyNote(platform),
   ].join("\n");
 }

@@ -32,7 +32,7 @@ name: training
 cloud: azure
 region: westus2
 access:
-  sshFrom: [203.0.113.0/24]
+  sshFrom: [203.0.113.0/24] # Put your own range here.
 head:
   size: Standard_D4s_v5
 pools:

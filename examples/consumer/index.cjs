@@ -1,4 +1,6 @@
-// Reads the `muster` stack that has this stack's name, or else: pulumi config set clusterStack <org>/<project>/<stack>
+// Makes storage that a cluster's workers may use. Name the cluster's stack with:
+//   pulumi config set clusterStack <org>/<project>/<stack>
+// Without that, it looks in the project `muster` for a stack with the same name as this one.
 const pulumi = require("@pulumi/pulumi");
 const { clusterReference } = require("pulumi-muster");
 const { azureStorage } = require("./azure.cjs");

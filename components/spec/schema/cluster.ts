@@ -135,11 +135,15 @@ const identity = z.strictObject({
 });
 
 const cleanup = z.strictObject({
-  enabled: setting(z.boolean().default(true), "Remove the cluster's orphans on `up`.", {
-    summary: "shown",
-    edit: "none",
-    rayWorkers: false,
-  }),
+  enabled: setting(
+    z.boolean().default(true),
+    "Remove the cluster's orphans on `up` and `destroy`. With `false`, `destroy` leaves Ray's autoscaled workers running.",
+    {
+      summary: "shown",
+      edit: "none",
+      rayWorkers: false,
+    },
+  ),
   removeOtherGrants: setting(
     z.boolean().optional(),
     "GCP: remove the project roles that others gave to the cluster's own accounts. Default: list them, and leave them.",

@@ -50,7 +50,7 @@ export const raySettings = z.strictObject({
   ),
   maxWorkers: setting(
     wholeNumber.optional(),
-    "The most workers in all pools together. Default: the sum of their `max`.",
+    "The most workers in all pools together. Default: no further limit, so each pool can reach its own `max`.",
     AUTOSCALER,
   ),
   upscalingSpeed: setting(
