@@ -13,7 +13,7 @@ import { cloudApi } from "./clouds";
 import { createCostProvider } from "./cost/provider";
 import { createFlexStartProvider } from "./gcp/api/flex-start-provider";
 import { createGrantClaimProvider } from "./gcp/api/grant-claim-provider";
-import { createMachineLabelsProvider } from "./gcp/api/machine-labels-provider";
+import { createDiskLabelsProvider, createMachineLabelsProvider } from "./gcp/api/labels-provider";
 import { createBootWatchProvider } from "./operations/boot-watch";
 
 const record = new StackRecord();
@@ -27,6 +27,7 @@ export const guard = createGuardProvider();
 export const grantClaim = createGrantClaimProvider();
 export const intent = createIntentProvider(cloudApi, { record });
 export const diskGuard = createDiskGuardProvider(intent.finderFor);
+export const diskLabels = createDiskLabelsProvider();
 export const machineLabels = createMachineLabelsProvider();
 export const osDisk = createOsDiskProvider();
 export const stackId = stackIdProvider;

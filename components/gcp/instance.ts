@@ -10,8 +10,10 @@ import { fitName, shortHash } from "../spec/names";
 import { sortedEntries } from "../spec/node-groups";
 import { CLUSTER_TAG, ID_TAG, STACK_ID_TAG, type Tags } from "../spec/tags";
 import type { GcpSession } from "./api";
+import type { Disk } from "./api/bodies";
 import { MADE_FROM } from "./api/made-from";
 import { declareDisk } from "./data-disk";
+import { MachineLabels } from "./labels";
 import { findInstance } from "./live-instance";
 import {
   aliasRangesOf,
@@ -27,7 +29,6 @@ import {
   schedulingOf,
   sharedInputs,
 } from "./machine";
-import { MachineLabels } from "./machine-labels";
 import { compute } from "./sdk";
 import { gcpSession } from "./sign-in";
 
@@ -116,28 +117,17 @@ export class GcpInstance extends pulumi.ComponentResource {
   private declareMachine(
     name: string,
     args: GcpInstanceArgs,
-    lookedUp: LookedUp & { reserved?: pulumi.Output<string> },
+    { waitingDisks, liveDisks, falseChanges, takesSize, reserved }: LookedUp & { reserved?: pulumi.Output<string> },
     options: pulumi.CustomResourceOptions,
   ): DeclaredInstance {
     const { project, zone, machine, labels, subnetId } = args;
-    const { waitingDisks, diskLabels, knownLabels, falseChanges, takesSize, reserved } = lookedUp;
     const disks = sortedEntries(machine.disks ?? {});
     const attachedDisks = disks.map(([deviceName, disk]) => {
-      const source = `projects/${project}/zones/${zone}/disks/${dataDiskName(args.name, deviceName)}`;
-      const resource = declareDisk(
-        `${name}-${deviceName}`,
-        args,
-        {
-          ...disk,
-          deviceName,
-          source,
-          exists: waitingDisks.includes(deviceName),
-          liveLabels: diskLabels.get(dataDiskName(args.name, deviceName)),
-          knownLabels,
-        },
-        options,
-      );
-      return { deviceName, source: after([resource], source) };
+      const diskName = dataDiskName(args.name, deviceName);
+      const path = `projects/${project}/zones/${zone}/disks/${diskName}`;
+      const found = { isWaiting: waitingDisks.includes(deviceName), live: liveDisks.get(diskName) };
+      const resource = declareDisk(`${name}-${deviceName}`, args, { ...disk, ...found, deviceName, path }, options);
+      return { deviceName, source: after([resource], path) };
     });
 
     const [fixedLabels, editableLabels] = splitLabels(args);
@@ -215,8 +205,7 @@ function splitLabels({ labels, machineLabels, fixedLabels }: GcpInstanceArgs): [
 
 interface LookedUp {
   waitingDisks: string[];
-  diskLabels: Map<string, Tags>;
-  knownLabels?: Tags;
+  liveDisks: Map<string, Disk>;
   /**
    * Inputs for which the provider would replace the machine on every run: a family that it cannot match to its images
    * by name (`pytorch-latest-gpu`), and SSDs that came with the size. A replacement takes its ignored inputs from the
@@ -234,17 +223,14 @@ async function lookUp(session: Promise<GcpSession>, args: GcpInstanceArgs): Prom
     peek(pulumi.output(owner)),
     peek(machine.image ?? defaultImageFor(machine.size)),
   ]);
-  const keptDisks = Object.entries(machine.disks ?? {}).flatMap(([device, { keep }]) => (keep ? [device] : []));
-  const hasDisks = Object.keys(machine.disks ?? {}).length > 0;
-  const query = { project, zone, name, labels: labels as Tags, keptDisks, hasDisks };
+  const query = { project, zone, name, labels: labels as Tags, devices: Object.keys(machine.disks ?? {}) };
   const live = await findInstance((await session).listings, query);
   const existing = args.existing ?? live;
   const keepsImage = image.isKnown && existing.image === image.value;
   const keepsSsds = hasBuiltInSsds(machine) && (existing.size ?? machine.size) === machine.size;
   return {
     waitingDisks: args.existingDisks ?? live.waitingDisks,
-    diskLabels: live.diskLabels,
-    knownLabels: keptDisks.length > 0 ? (await peek(pulumi.output(args.labels ?? {}))).value : undefined,
+    liveDisks: live.disks,
     falseChanges: [...(keepsImage ? ["bootDisk.initializeParams.image"] : []), ...(keepsSsds ? ["scratchDisks"] : [])],
     takesSize: canResize(existing.size ?? machine.size, machine.size),
   };

@@ -54,8 +54,9 @@ export async function checkKeptDisks(
     } else if (type !== diskTypeOf(node, disk.type)) {
       const remedy = `use ${type}, or add a disk of another name and copy the data`;
       fault(["disks", device, "type"], `a kept disk cannot change its type; ${remedy}`);
-    } else if (!found.users?.length && !disk.keep) {
-      fault(["disks", device, "keep"], `the disk ${found.name} was kept; set this to true, or delete that disk`);
+    } else if (!found.users?.length && Number(found.sizeGb) < disk.sizeGiB) {
+      const outcome = `the kept disk ${found.name} is taken back with its ${found.sizeGb} GiB, and the \`up\` after that grows it`;
+      await pulumi.log.warn(`${formatPath([...path, "disks", device, "sizeGiB"])}: ${outcome}`, parent);
     }
   }
   if (faults.size > 0) throw new pulumi.RunError([...faults].join("\n"));

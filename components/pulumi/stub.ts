@@ -28,6 +28,7 @@ export function stubFor(
     | "cleanup"
     | "cost"
     | "diskGuard"
+    | "diskLabels"
     | "editGuard"
     | "flexStart"
     | "guard"

@@ -94,8 +94,13 @@ describe("plain pools on GCP", () => {
     assert.deepEqual(changesIn(await sandbox.preview()), []);
   });
 
-  it("give a new label to the disk that was taken back", async () => {
-    await sandbox.up({ set: ["tags.phase=later"], env: ONE_CHECKPOINT });
-    assert.deepEqual([keptDisk().labels.phase, keptDisk().labels["muster-keep"]], ["later", "true"]);
+  it("change the labels of the disk that was taken back, beside another's, and let it go with `keep: false`", async () => {
+    const path = keptDisk().selfLink.replace(/.*\/v1\//, "");
+    sandbox.editCloud(({ resources }) => (resources[path].labels.theirs = "x"));
+    await sandbox.up({ set: ["tags.phase=later", "pools.store.disks.data.keep=false"], env: ONE_CHECKPOINT });
+    const { phase, theirs, "muster-keep": keep } = keptDisk().labels;
+    assert.deepEqual([phase, theirs, keep], ["later", "x", undefined]);
+    await sandbox.destroy({ env: ONE_CHECKPOINT });
+    assert.deepEqual(sandbox.resources(), []);
   });
 });

@@ -12,7 +12,7 @@ import { baseSpec, merged, type SampleEdit, sampleEdits } from "../support/sampl
 import { ONE_CHECKPOINT, Sandbox } from "../support/sandbox";
 import { azureBodies, gcpBodies } from "../support/secrets";
 
-const NODE_PART = /:(NetworkInterface|PublicIPAddress|Address|Disk|InstanceTemplate|MachineLabels|OsDiskSize)$/;
+const NODE_PART = /:(NetworkInterface|PublicIPAddress|Address|Disk|InstanceTemplate|(Machine|Disk)Labels|OsDiskSize)$/;
 const EFFECTS = { replaced: "replaces", deleted: "deletes", rebooted: "reboots" } as const;
 const HARMLESS: Effect[] = ["unused", "none", "updates"];
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { createMachineLabelsProvider } from "../../../components/gcp/api/machine-labels-provider";
+import { createMachineLabelsProvider } from "../../../components/gcp/api/labels-provider";
 import { instantClock, useLoopback } from "../../support/loopback";
 
 const ours = (labels: Record<string, string>) => ({

@@ -297,9 +297,21 @@ describe("a kept GCP disk", () => {
     assert.equal(await importOf({ labels: { ...labels, "muster-id": "other" } }), "");
   });
 
+  it("is taken back too where only a person has said to keep it, in any words", async () => {
+    const { all } = await up({ labels: { ...labels, "muster-keep": "yes" } }, { keep: false });
+    assert.equal(all("Disk")[0]!.importId, `projects/my-project/zones/us-west1-b/disks/${name}`);
+  });
+
+  it("is warned of if it comes back smaller than the spec says", async () => {
+    assert.match(
+      (await up({ sizeGb: "64" }, { sizeGiB: 100 })).warnings,
+      /sizeGiB: .* with its 64 GiB, and the `up` after/,
+    );
+    assert.doesNotMatch((await up({ sizeGb: "100" }, { sizeGiB: 100 })).warnings, /taken back/);
+  });
+
   it("refuses an edit that would lose it", async () => {
     await assert.rejects(up({}, { type: "pd-ssd" }), /disks.data.type: a kept disk cannot change its type/);
-    await assert.rejects(up({}, { keep: false }), /disks.data.keep: the disk .* was kept/);
     await assert.rejects(up({ zone: "zones/us-west1-a" }), /pools.cpu.zones: the kept disk .* is in us-west1-a/);
   });
 
