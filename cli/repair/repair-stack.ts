@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { findStrays, type Stray } from "../../components/cleanup/strays";
 import { findUnfinishedReplacement } from "../../components/cleanup/unfinished-replacements";
 import { checkFormat } from "../../components/cloud/cleanup-state";
@@ -6,10 +7,18 @@ import { INTENT_TYPE, type IntentState, type StrayFinder } from "../../component
 import { cloudApi } from "../../components/clouds";
 import { readDeployments } from "../operations/deployments";
 import { isEncrypted, stackConfig, type StackOptions, type StackResource, stackResources } from "../stack";
-import { importDisks } from "./import-disks";
+import { importDisks, type StrayDisk } from "./import-disks";
 import { CANNOT_OPEN, cannotOpen, removeEmptyAttributeFiles } from "./local-backend";
 import type { RepairedItem, RepairReport } from "./report";
-import { assertUnchanged, dropUnfinishedReplacements, exportState, refresh, rewriteState, UNDER_WAY } from "./state";
+import {
+  assertUnchanged,
+  dropUnfinishedReplacements,
+  type ExportedState,
+  exportState,
+  refresh,
+  rewriteState,
+  UNDER_WAY,
+} from "./state";
 
 interface Finding {
   stray: Stray;
@@ -56,6 +65,24 @@ async function carryOut({ stray, finder }: Finding): Promise<Pick<RepairedItem, 
   }
 }
 
+/** Takes in the disks, clears pending operations, and notes on their intents which strays are still there. */
+async function recordRepair(
+  state: ExportedState,
+  disks: StrayDisk[],
+  undeleted: string[],
+  options: StackOptions,
+): Promise<void> {
+  const { resources: before = [], pending_operations: pending = [] } = state.deployment;
+  const resources = before.map((each) => {
+    const isLost = undeleted.includes(each.urn);
+    return isLost === Boolean(each.outputs?.isLost) ? each : { ...each, outputs: { ...each.outputs, isLost } };
+  });
+  if (disks.length === 0 && pending.length === 0 && isDeepStrictEqual(resources, before)) return;
+  await assertUnchanged(state, options);
+  const noted = { ...state, deployment: { ...state.deployment, resources } };
+  await (disks.length > 0 ? importDisks(disks, noted, options) : rewriteState(noted, resources, options));
+}
+
 export async function repairStack(options: StackOptions, mending: boolean): Promise<RepairReport> {
   const before = await exportState(options).catch(async (error: unknown) => {
     if (!cannotOpen(error)) throw error;
@@ -67,28 +94,24 @@ export async function repairStack(options: StackOptions, mending: boolean): Prom
   if (last?.result === "in-progress") throw new Error(UNDER_WAY);
   if (mending) await refresh(options);
   const state = mending ? await exportState(options) : before;
-  const { resources = [], pending_operations: stillPending = [] } = state.deployment;
-  const findings = await findAll(resources, options);
+  const findings = await findAll(state.deployment.resources ?? [], options);
   const unfinished = findUnfinishedReplacement(state.deployment);
 
-  if (mending) {
-    await assertUnchanged(state, options);
-    const disks = findings.filter(({ stray }) => stray.action === "import");
-    if (disks.length > 0)
-      await importDisks(
-        disks.map(({ stray, urn }) => ({ id: stray.id, isKept: stray.isKept, intentUrn: urn })),
-        state,
-        options,
-      );
-    else if (stillPending.length > 0) await rewriteState(state, resources, options);
-    if (unfinished) await dropUnfinishedReplacements(await exportState(options), options);
-  }
+  if (mending) await assertUnchanged(state, options);
+  // Deletions come first: writing the state clears the pending creates, by which `destroy` knows a stray.
   const items = await Promise.all(
     findings.map(async (finding) => {
       const { id, action, reason } = finding.stray;
       return { id, type: finding.intent.resourceType, action, reason, ...(mending && (await carryOut(finding))) };
     }),
   );
+  if (mending) {
+    const undeleted = findings.filter((_, at) => items[at]?.result === "failed").map(({ urn }) => urn);
+    const disks = findings.filter(({ stray }) => stray.action === "import");
+    const strayDisks = disks.map(({ stray, urn }) => ({ id: stray.id, isKept: stray.isKept, intentUrn: urn }));
+    await recordRepair(state, strayDisks, undeleted, options);
+    if (unfinished) await dropUnfinishedReplacements(await exportState(options), options);
+  }
   const pending = before.deployment.pending_operations ?? [];
   return {
     ok: !mending || items.every(({ action, result }) => action !== "spare" && result !== "failed"),

@@ -41,7 +41,7 @@ export async function refresh(options: StackOptions): Promise<void> {
 
 export async function assertUnchanged(state: ExportedState, options: StackOptions): Promise<void> {
   if (isDeepStrictEqual(state, await exportState(options))) return;
-  throw new Error("The stack was updated during the repair, so nothing was deleted. Run it again.");
+  throw new Error("The stack was updated during the repair, which has stopped. Run it again.");
 }
 
 export async function dropUnfinishedReplacements(state: ExportedState, options: StackOptions): Promise<void> {

@@ -1,5 +1,5 @@
 // The provider of `DiskGuard`. Pulumi calls its `delete` just before it deletes the disk, and only then.
-import { checkFormat } from "../cloud/cleanup-state";
+import { checkFormat, UNKNOWN } from "../cloud/cleanup-state";
 import { differ, plainError, type Provider } from "../cloud/dynamic-provider";
 import { hasStatus, messageOf } from "../cloud/errors";
 import { idKey } from "../cloud/ids";
@@ -7,14 +7,22 @@ import type { IntentState, StrayFinder } from "../cloud/intents";
 import { isMarkedToKeep } from "../cloud/ownership";
 import { KEEP_TAG } from "../spec/tags";
 
-export function createDiskGuardProvider(finderFor: (state: IntentState) => StrayFinder): Provider<IntentState> {
+export interface DiskGuardState extends IntentState {
+  /** The engine asks with this unknown, to learn what must go before it deletes the disk for a replacement. */
+  diskId?: string;
+}
+
+export function createDiskGuardProvider(finderFor: (state: IntentState) => StrayFinder): Provider<DiskGuardState> {
   const stillDeclared = new Set<string>();
   return {
     async check(_olds, news) {
       stillDeclared.add(idKey(news.resourceId));
       return { inputs: news };
     },
-    diff: async (_id, olds, news) => ({ changes: differ(olds, news, ["stack"]) }),
+    diff: async (_id, olds, news) => ({
+      changes: differ(olds, news, ["stack"]),
+      replaces: news.diskId === UNKNOWN ? ["diskId"] : [],
+    }),
     create: async (state) => ({ id: state.resourceName, outs: state }),
     update: async (_id, _olds, news) => ({ outs: news }),
 

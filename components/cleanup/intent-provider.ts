@@ -59,8 +59,19 @@ export function createIntentProvider(
     return id && `An earlier run made ${id}, and the stack's state does not know it. Run \`muster repair\`.`;
   }
 
+  /**
+   * An interrupted `destroy` drops a disk and its intent before cleanup has deleted the disk. A refusal would keep the
+   * new intent out of the state, where `muster repair` needs it, so the disk's own create is left to fail.
+   */
+  async function warnOfLeftDisk(intent: IntentState): Promise<void> {
+    const strays = await findStrays(intent, [], finderFor(intent));
+    const reason = strays.some(({ action }) => action === "import") && (await objectToUpdate(intent));
+    if (reason) print(reason);
+  }
+
   /** A resource that Pulumi was told to leave looks just like a stray. This says why it may be such a one. */
   async function reasonToSpare(intent: IntentState, createdAt?: string): Promise<string | undefined> {
+    if (intent.isLost) return undefined;
     if (intent.mayBeRetained) return "a transform may have set retainOnDelete on it";
     try {
       return (await record.mayHaveLost(intent, createdAt))
@@ -97,11 +108,12 @@ export function createIntentProvider(
 
     // The engine also asks with an unknown id, to learn whether it must delete this before it replaces a dependency.
     diff: async (_id, olds, news) => ({
-      changes: differ(olds, news, ["order", "stack", "resourceInputs", "imported", "labels", "predates"]),
+      changes: differ(olds, news, ["order", "stack", "resourceInputs", "imported", "labels", "predates", "isLost"]),
       replaces: news.resourceId === UNKNOWN || sameId(olds.resourceId, news.resourceId) ? [] : ["resourceId"],
     }),
 
     async create(intent) {
+      if (intent.resourceType.endsWith(":Disk")) await warnOfLeftDisk(intent).catch(() => undefined);
       const found = intent.inheritsMark ? await findStrays(intent, [], finderFor(intent)) : [];
       return { id: intent.resourceName, outs: { ...intent, predates: found.some(({ isOurs }) => isOurs) } };
     },

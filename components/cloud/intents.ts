@@ -41,6 +41,8 @@ export interface IntentState {
   explicitProvider?: boolean;
   /** An output: the resource had the mark before the intent was recorded. */
   predates?: boolean;
+  /** An output: `muster repair` failed to delete the stray, and has cleared the pending create that showed its loss. */
+  isLost?: boolean;
 }
 
 /** What a cloud holds at an intent's id. */

@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as runtimeState from "@pulumi/pulumi/runtime/state";
 import { STATE_FORMAT } from "../cloud/cleanup-state";
 import type { ClusterSpec } from "../spec";
+import { onceConstructed } from "./ordering";
 import { type SignIn, withSecretSignIn } from "./sign-in";
 import { stubFor } from "./stub";
 
@@ -37,8 +38,9 @@ class Intent extends pulumi.dynamic.Resource {
 const GUARD_STUB = stubFor("diskGuard", ["check", "diff", "create", "update", "delete"]);
 
 /**
- * Stops Pulumi from deleting a disk that was tagged to keep after the last `up`, as in `destroy --target`. It depends
- * on the disk, so it goes first. It has the disk's `deletedWith`, so it is skipped where the disk is left to cleanup.
+ * Stops Pulumi from deleting a disk that was tagged to keep after the last `up`, as in `destroy --target` or
+ * `up --replace`. It depends on the disk, so it goes first. It has the disk's `deletedWith`, so it is skipped where
+ * the disk is left to cleanup.
  */
 class DiskGuard extends pulumi.dynamic.Resource {
   constructor(name: string, inputs: pulumi.Inputs, opts: pulumi.CustomResourceOptions) {
@@ -107,7 +109,10 @@ export function recordIntents(
     };
     const ownName = `${name}-${type.slice(type.lastIndexOf(":") + 1)}`;
     const intent = new Intent(ownName, inputs, { parent, dependsOn });
-    if (type.endsWith(":Disk")) new DiskGuard(ownName, target, { parent, dependsOn: resource, deletedWith });
+    if (type.endsWith(":Disk")) {
+      const diskId = onceConstructed(async () => (resource as pulumi.CustomResource).id);
+      new DiskGuard(ownName, { ...target, diskId }, { parent, dependsOn: resource, deletedWith });
+    }
     return { props, opts: pulumi.mergeOptions(opts, { dependsOn: intent }) };
   };
 }

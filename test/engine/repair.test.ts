@@ -41,6 +41,7 @@ describe("a lost create on Azure", () => {
     ],
   };
   const [sandbox, abandoned] = [Sandbox.forSuite(settings), Sandbox.forSuite(settings)];
+  const halfRepaired = Sandbox.forSuite(settings);
   const ATTRIBUTES = "sandbox/state/.pulumi/stacks/muster/sandbox.json.attrs";
   const KEPT = /-kept(\/.*-results)?$/;
   const births = (which: Sandbox) =>
@@ -72,6 +73,7 @@ describe("a lost create on Azure", () => {
     assert.ok(report.pendingOperations.some(({ urn }: Loose) => urn.endsWith("VirtualMachine::cluster-head")));
     assert.deepEqual([sandbox.cloud().resources, sandbox.state()], before);
     copySandbox(sandbox, abandoned);
+    copySandbox(sandbox, halfRepaired);
   });
 
   it("opens the stack, frees the dead run's lock and deletes that head, after which `up` finishes with the same disks", async () => {
@@ -89,6 +91,22 @@ describe("a lost create on Azure", () => {
     await abandoned.destroy();
     assert.deepEqual(
       idsIn(abandoned).filter((id) => !KEPT.test(id)),
+      [],
+    );
+  });
+
+  it("destroys it too after a repair that the cloud would not let delete it", async () => {
+    // As if the killed run had been the stack's first, so that only its pending create shows the loss.
+    fs.rmSync(path.join(halfRepaired.dir, "state/.pulumi/history"), { recursive: true });
+    halfRepaired.setFaults({ method: "DELETE", path: "/virtualMachines/", status: 400 });
+    assert.match(
+      (await halfRepaired.muster(["repair", "--yes"], { fails: true })).stdout,
+      /Could not delete:\n.*-head/,
+    );
+    halfRepaired.setFaults();
+    await halfRepaired.destroy();
+    assert.deepEqual(
+      idsIn(halfRepaired).filter((id) => !KEPT.test(id)),
       [],
     );
   });
@@ -163,8 +181,8 @@ describe("a lost create on GCP", () => {
 
   it("reports an interrupted `destroy` by what is left", async () => {
     copySandbox(sandbox, abandoned);
-    // The sandbox cannot slow a call, so the signal comes while a throttled read waits.
-    abandoned.setFaults({ via: "http", path: "/instanceGroupManagers/", status: 429, retryAfter: 3, times: 1 });
+    // The signal comes while a throttled read waits.
+    abandoned.setFaults({ via: "http", path: "/instanceGroupManagers/", status: 429, retryAfter: 6, times: 1 });
     const run = await startUntilStruck(abandoned, ["destroy"]);
     run.signal("SIGINT");
     const { code } = await run.result;
