@@ -21,8 +21,6 @@ export type Step =
 export interface Plan {
   platform: Platform;
   spec: object;
-  /** Whether the Azure group is somebody else's, with their resources in it. */
-  sharesGroup: boolean;
   /** Whether a killed run's lock is freed by `muster repair`, and not by `pulumi cancel`. */
   repairsLocks: boolean;
   /** A `destroy` that nothing disturbs follows them. */
@@ -86,6 +84,12 @@ const PLATFORMS: Record<Platform, { size: string; collections: string[]; edits: 
   },
 };
 
+/** The call that a new tag causes, where that is not the call of a create. */
+const RELABELLING: Partial<Record<Platform, Fault>> = {
+  gcp: { via: "http", method: "POST", path: "/disks/[^/]+/setLabels" },
+  gke: { via: "plugin", method: "PATCH", path: "/clusters/[^/]+$" },
+};
+
 /** A `none` fault writes it, as another client might in the middle of a run. */
 export const LATECOMER = { "projects/muster-sandbox/zones/us-west1-b/disks/latecomer": { sizeGb: "10" } };
 
@@ -135,8 +139,12 @@ export function planOf(seed: number): Plan {
     if (chance(0.5)) steps.push({ do: pick(["try a twin stack", "add a neighbour stack"] as const) });
     if (chance(0.8)) {
       const [set, collection, methods = [write]] = pick(edits);
-      const isUpdate = platform !== "azure" && set[0]!.startsWith("tags");
-      steps.push({ do: "up", set, mishap: mishapAt(collection, isUpdate ? "PATCH" : pick(methods)) });
+      const relabelling = set[0]!.startsWith("tags") ? RELABELLING[platform] : undefined;
+      steps.push({
+        do: "up",
+        set,
+        mishap: relabelling ? pick(MISHAPS)(relabelling) : mishapAt(collection, pick(methods)),
+      });
       if (chance(0.7)) steps.push({ do: "bring it up" });
     }
   }
@@ -151,8 +159,9 @@ export function planOf(seed: number): Plan {
   if (platform === "gcp" && feature?.spec.storage && rangeEdit >= 0) {
     steps[rangeEdit] = { do: "try an edit that is refused", set: RANGE };
   }
+  if (steps.at(-1)!.do === "destroy" && chance(0.5)) steps.push({ do: "bring it up" });
   // Machines on GCP get a router and a NAT only on request.
   const needsNat = platform === "gcp" && /\/(routers|nats)\//.test(JSON.stringify(steps));
   const spec = { ...specOf(platform, runsRay, sharesGroup, feature), ...(needsNat && { network: { nat: true } }) };
-  return { platform, spec, sharesGroup, repairsLocks, steps };
+  return { platform, spec, repairsLocks, steps };
 }

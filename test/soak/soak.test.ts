@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { soak } from "./lifecycle";
 
 // Chosen for what they cover between them. A change to plan.ts gives each seed other steps, so choose again then.
@@ -9,5 +10,9 @@ const SEEDS = {
 };
 
 describe("random lifecycles", () => {
-  for (const [seed, covers] of Object.entries(SEEDS)) it(`seed ${seed}, ${covers}`, () => soak(Number(seed)));
+  for (const [seed, covers] of Object.entries(SEEDS)) {
+    it(`seed ${seed}, ${covers}`, async () => {
+      assert.doesNotMatch(await soak(Number(seed)), / 0 calls were struck/);
+    });
+  }
 });
