@@ -8,6 +8,7 @@ import type { CleanupState } from "../components/cloud/cleanup-state";
 import * as bodies from "../test/support/cleanup-bodies";
 import { type Answer, serve } from "../test/support/loopback";
 import { projectRoot } from "../test/support/tools";
+import { median } from "./measure";
 
 const SIZES = [1_000, 10_000];
 const RUNS = 5;
@@ -129,7 +130,7 @@ async function measure(scene: Scene): Promise<Figures> {
   const wrong = runs.find(({ due }) => due !== scene.due);
   if (wrong) throw new Error(`Cleanup found ${wrong.due} things due, not ${scene.due}.`);
   return {
-    milliseconds: Math.round(runs.map((run) => run.milliseconds).sort((a, b) => a - b)[RUNS >> 1] ?? NaN),
+    milliseconds: Math.round(median(runs.map((run) => run.milliseconds))),
     megabytes: Math.round(Math.max(...runs.map((run) => run.megabytes))),
     calls: server.received.length / RUNS,
     pages: Object.values(scene.lists).reduce((sum, list) => sum + Math.max(1, Math.ceil(list.length / PAGE_SIZE)), 0),

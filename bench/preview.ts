@@ -5,6 +5,7 @@ import * as path from "node:path";
 import { stringify } from "yaml";
 import { Sandbox } from "../test/support/sandbox";
 import { projectRoot, toolsPrefix } from "../test/support/tools";
+import { median, timePulumi } from "./measure";
 
 const RUNS = 3;
 const PAIRS = 5;
@@ -41,12 +42,8 @@ const sandbox = new Sandbox();
 /** Something to time. It gives its own duration in seconds. */
 type Subject = () => Promise<number> | number;
 
-/** The sandbox's own start is left out, since a constant would flatter every ratio. */
 function previewIn(cwd: string, file?: string): Subject {
-  return async () => {
-    const script = "TIMEFORMAT='seconds: %R'; time pulumi preview --non-interactive";
-    return Number(/^seconds: (.*)$/m.exec((await sandbox.shell(script, { cwd, file })).stderr)?.[1]);
-  };
+  return async () => (await timePulumi(sandbox, "preview", { cwd, file })).seconds;
 }
 
 function clusterFile(pools: number, count: number): string {
@@ -93,8 +90,7 @@ async function medians<Name extends string>(subjects: Record<Name, Subject>): Pr
     console.error(round === 0 ? "Warming up" : `Round ${round} of ${RUNS}`);
     for (const { run, times } of entries) times.push(await run());
   }
-  const median = (times: number[]): number => times.slice(1).sort((a, b) => a - b)[RUNS >> 1] ?? NaN;
-  return Object.fromEntries(entries.map(({ name, times }) => [name, median(times)])) as Record<Name, number>;
+  return Object.fromEntries(entries.map(({ name, times }) => [name, median(times.slice(1))])) as Record<Name, number>;
 }
 
 function largestDescendantMegabytes(): number {
@@ -144,7 +140,7 @@ async function judgePrices(): Promise<void> {
   if (!stdout.includes("Cost: $")) throw new Error(`The previews found no prices:\n${stdout}`);
   const medianOf = (prices: string): number => {
     const runs = [...stderr.matchAll(new RegExp(`^${prices}: (.*)$`, "gm"))];
-    return runs.map(([, seconds]) => Number(seconds)).sort((a, b) => a - b)[PAIRS >> 1] ?? NaN;
+    return median(runs.map(([, seconds]) => Number(seconds)));
   };
   judgeRatio("Preview, cached prices against none", medianOf("on"), medianOf("off"), 1.1);
 }

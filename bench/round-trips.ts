@@ -2,21 +2,20 @@
 // other examples, such as `gcp-training`. Exits 1 if a target is missed.
 import { roundTripsIn } from "../test/support/round-trips";
 import { Sandbox } from "../test/support/sandbox";
+import { median, timePulumi } from "./measure";
 
 const EXAMPLES = ["azure-ray", "gcp-ray"];
 const ROUND_TRIP_SECONDS = 0.2;
 const PAIRS = 3;
 const MOST = 6;
 
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
-
-/** Each call of the sandbox starts with no cached prices. Its own start is left out. */
+/** Each call of the sandbox starts with no cached prices. */
 async function preview(sandbox: Sandbox, delay: number): Promise<number> {
   sandbox.editCloud((cloud) => (cloud.delays = [{ seconds: delay }]));
-  const { stdout, stderr } = await sandbox.shell("TIMEFORMAT='seconds: %R'; time pulumi preview --non-interactive");
+  const { seconds, stdout } = await timePulumi(sandbox, "preview");
   sandbox.editCloud((cloud) => delete cloud.delays);
   if (!stdout.includes("Cost: $")) throw new Error(`The preview found no prices:\n${stdout}`);
-  return Number(/^seconds: (.*)$/m.exec(stderr)?.[1]);
+  return seconds;
 }
 
 async function judge(measure: string, sandbox: Sandbox): Promise<void> {

@@ -1,8 +1,9 @@
 // Times `up` and `destroy` of each Ray example against the longest chain of delays that the cloud requires. Arguments
-// choose examples, such as `gcp-ray`. Exits 1 if a target is missed.
+// choose examples, such as `gcp-ray`, and `--parallel=N` goes to Pulumi. Exits 1 if a target is missed.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Delay } from "../sandbox/cloud/delays";
 import { Sandbox } from "../test/support/sandbox";
+import { timePulumi } from "./measure";
 import { longestChain } from "./required-order";
 
 const EXAMPLES = ["azure-ray", "azure-training", "gcp-ray", "gcp-training", "gcp-tpu"];
@@ -55,22 +56,18 @@ function secondsOf(path: string, command: "up" | "destroy"): number {
   return seconds[command === "up" ? 0 : 1];
 }
 
-/** Without the sandbox's own start, or the `stack init` that its first `pulumi` command brings. */
-async function timed(sandbox: Sandbox, command: string): Promise<number> {
-  const script = `pulumi stack ls; TIMEFORMAT='seconds: %R'; time pulumi ${command} --yes --skip-preview --non-interactive`;
-  return Number(/^seconds: (.*)$/m.exec((await sandbox.shell(script)).stderr)?.[1]);
-}
-
-async function measure(example: string): Promise<void> {
+async function measure(example: string, flags: string[]): Promise<void> {
   const sandbox = new Sandbox({ file: `examples/${example}.yaml` });
+  const timed = async (command: string): Promise<number> =>
+    (await timePulumi(sandbox, [command, "--yes", "--skip-preview", ...flags].join(" "))).seconds;
   try {
     sandbox.editCloud((cloud) => (cloud.delays = DELAYS));
-    const up = await timed(sandbox, "up");
+    const up = await timed("up");
     const writes = sandbox
       .takeRequests()
       .filter(({ via, method }) => via === "plugin" && ["PUT", "POST"].includes(method));
     const [made, { resources }] = [writes.map(({ path }) => path), sandbox.cloud()];
-    const seconds = { up, destroy: await timed(sandbox, "destroy") };
+    const seconds = { up, destroy: await timed("destroy") };
 
     for (const command of ["up", "destroy"] as const) {
       const chain = longestChain(made, resources, (path) => secondsOf(path, command));
@@ -87,11 +84,15 @@ async function measure(example: string): Promise<void> {
   }
 }
 
-async function main(asked: string[]): Promise<void> {
+async function main(words: string[]): Promise<void> {
+  const flags = words.filter((word) => /^--parallel=\d+$/.test(word));
+  const asked = words.filter((word) => !flags.includes(word));
   const unknown = asked.find((name) => !EXAMPLES.includes(name));
   if (unknown) throw new Error(`${unknown} is not a Ray example; use ${EXAMPLES.join(", ")}.`);
   const examples = asked.length > 0 ? asked : EXAMPLES;
-  await Promise.all(examples.map((name, at) => sleep(at * SECONDS_BETWEEN_STARTS * 1000).then(() => measure(name))));
+  await Promise.all(
+    examples.map((name, at) => sleep(at * SECONDS_BETWEEN_STARTS * 1000).then(() => measure(name, flags))),
+  );
 }
 
 void main(process.argv.slice(2));

@@ -1,18 +1,22 @@
-import { createHash, generateKeyPairSync, type KeyPairKeyObjectResult } from "node:crypto";
+import { createHash, generateKeyPair, type KeyPairKeyObjectResult } from "node:crypto";
+import { promisify } from "node:util";
 import type { Json } from "../cloud/json";
 import { generatedValue } from "./generated";
 import type { Plugin } from "./provider";
 import { secret } from "./values";
 
-function generate({ algorithm, rsaBits }: Json): KeyPairKeyObjectResult {
-  if (algorithm === "RSA") return generateKeyPairSync("rsa", { modulusLength: Number(rsaBits) });
-  if (algorithm === "ED25519") return generateKeyPairSync("ed25519");
+const makePair = promisify(generateKeyPair);
+
+/** Off the main thread, which also serves the clouds. The real plugin holds up no other. */
+function generate({ algorithm, rsaBits }: Json): Promise<KeyPairKeyObjectResult> {
+  if (algorithm === "RSA") return makePair("rsa", { modulusLength: Number(rsaBits) });
+  if (algorithm === "ED25519") return makePair("ed25519");
   throw new Error(`The sandbox makes keys whose algorithm is RSA or ED25519; got ${JSON.stringify(algorithm)}.`);
 }
 
 const privateKey = generatedValue({ rsaBits: 2048, ecdsaCurve: "P224" }, async (settings) => {
   const { default: sshpk } = await import("sshpk");
-  const pair = generate(settings);
+  const pair = await generate(settings);
   const pkcs8 = pair.privateKey.export({ type: "pkcs8", format: "pem" }).toString();
   const pem = settings.algorithm === "RSA" ? pair.privateKey.export({ type: "pkcs1", format: "pem" }) : pkcs8;
   const publicKeyPem = pair.publicKey.export({ type: "spki", format: "pem" }).toString();
