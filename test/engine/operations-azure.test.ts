@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as path from "node:path";
 import { describeOperations, type OperationsCloud } from "../support/operations";
 import { describePower } from "../support/power";
-import { SUBSCRIPTION_ID } from "../support/sandbox";
+import { mustFail, SUBSCRIPTION_ID } from "../support/sandbox";
 
 const IMAGES = `/subscriptions/${SUBSCRIPTION_ID}/resourceGroups/images`;
 
@@ -68,7 +68,7 @@ describe("preflight and operations on Azure", () => {
   it("leaves the config as it was when the cloud refuses a resize", async () => {
     const message = "It results in exceeding approved Total Regional Cores quota.";
     sandbox.setFaults({ path: "ScaleSets", method: "PATCH", status: 409, code: "OperationNotAllowed", message });
-    const { stdout, stderr } = await sandbox.shell(`${showSpec}; ! muster scale cpu 6 --yes; ${showSpec}`);
+    const { stdout, stderr } = await sandbox.shell(`${showSpec}; ${mustFail("muster scale cpu 6 --yes")}; ${showSpec}`);
     sandbox.setFaults();
     assert.match(stderr, /quota: [^]*as they were/);
     const [before, after] = stdout.trim().split("\n");
@@ -92,7 +92,7 @@ describe("preflight and operations on Azure", () => {
     const cwd = path.dirname(sandbox.write("project/Pulumi.yaml", JSON.stringify(project)));
     sandbox.takeRequests();
     const { stdout, stderr } = await sandbox.shell(
-      `pulumi config rm muster:cluster; ! muster scale cpu 3 --yes; ${showSpec}`,
+      `pulumi config rm muster:cluster; ${mustFail("muster scale cpu 3 --yes")}; ${showSpec}`,
       { cwd },
     );
     assert.match(stderr, /not kept in the stack's own file/);

@@ -36,8 +36,6 @@ export function describeOperations(cloud: OperationsCloud) {
     listed.filter((node) => node.pool === pool && node.owner === "pulumi").map(({ name }) => name);
   /** As first listed, before any is added or removed. */
   let nodes: Loose[];
-  const writes = () =>
-    sandbox.takeRequests().filter(({ method, path }) => method !== "GET" && !/listManagedInstances/.test(path));
 
   before(() => {
     const pools = {
@@ -157,7 +155,7 @@ export function describeOperations(cloud: OperationsCloud) {
       (await sandbox.muster(["nodes"])).stdout,
       /^NAME +POOL +OWNER +STATE.*\n\S+ +\(head\) +pulumi +running/,
     );
-    assert.deepEqual(writes(), []);
+    assert.deepEqual(sandbox.takeWrites(), []);
   });
 
   it("refuses what it must, and changes nothing without --yes", async () => {
@@ -177,7 +175,7 @@ export function describeOperations(cloud: OperationsCloud) {
       /different pools[^]*no node nobody[^]*is the head[^]*over the max[^]*Would resize the pool cpu from 3 to 4/,
     );
     assert.doesNotMatch(stderr, /state it with --set/);
-    assert.deepEqual(writes(), []);
+    assert.deepEqual(sandbox.takeWrites(), []);
   });
 
   it("scales and removes so that the next preview, which may not read quota, undoes nothing", async () => {

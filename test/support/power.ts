@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { Fault } from "../../sandbox/cloud/faults";
 import { changesIn } from "./previews";
-import { type CloudFile, type Loose, Sandbox } from "./sandbox";
+import { type CloudFile, type Loose, mustFail, Sandbox } from "./sandbox";
 
 /** What differs between the clouds. */
 export interface PowerCloud {
@@ -20,8 +20,6 @@ export function describePower(cloud: PowerCloud) {
   const sandbox = Sandbox.forSuite();
   const [headSize, size] = cloud.sizes;
   const machines = () => sandbox.resources(/\/(instances|virtualMachines)\/[^/]+$/).map(({ name }) => name);
-  const writes = () =>
-    sandbox.takeRequests().filter(({ method, path }) => method !== "GET" && !/listManaged|getIamPolicy/.test(path));
   const isHead = (body: Loose) => (body.labels ?? body.tags)?.["ray-node-type"] === "head";
   let built: string[];
 
@@ -42,13 +40,15 @@ export function describePower(cloud: PowerCloud) {
     assert.match(stdout, /^Would stop 4 machines.*\nWould delete 1 worker.*ray-worker.*\nRay could not be asked/);
     assert.match(stdout, /go on billing: the disks of 4 machines.*\nCost while stopped: .*\nexit 2\nexit 1\n$/);
     assert.match(stderr, /cannot tell whether the cluster is idle\. The head is running, and may be closed/);
-    assert.deepEqual(writes(), []);
+    assert.deepEqual(sandbox.takeWrites(), []);
   });
 
   it("stops what it can under faults, and the rest when it is run again", async () => {
     const lostReply: Fault = { path: "head[^/]*/(stop|deallocate)", effect: "dropReply", times: 1 };
     sandbox.setFaults(lostReply, { path: cloud.groupStop, status: 409, code: "Conflict", times: 1 });
-    const { stdout, stderr } = await sandbox.shell("! muster stop --yes; muster stop --if-idle 5 --yes --json");
+    const { stdout, stderr } = await sandbox.shell(
+      `${mustFail("muster stop --yes")}; muster stop --if-idle 5 --yes --json`,
+    );
     assert.match(stderr, /-cpu-.*\(409 .*\nIt still bills/);
     const { stops, deletes, alreadyStopped } = JSON.parse(stdout);
     assert.deepEqual([stops.length, deletes, alreadyStopped.length], [2, [], 2]);
@@ -61,7 +61,9 @@ export function describePower(cloud: PowerCloud) {
     await sandbox.pulumi(["up", "--yes", "--refresh"]);
     // Azure leaves a deallocated VM's disk details out, so after a refresh the provider writes them back.
     assert.deepEqual(
-      writes().filter(({ path }) => !/firewalls|networkSecurityGroups|Compute\/virtualMachines\/[^/]+$/.test(path)),
+      sandbox
+        .takeWrites()
+        .filter(({ path }) => !/firewalls|networkSecurityGroups|Compute\/virtualMachines\/[^/]+$/.test(path)),
       [],
     );
     assert.equal((await sandbox.muster(["nodes"])).stdout.match(/ pulumi +stopped /g)?.length, 4);
@@ -72,12 +74,12 @@ export function describePower(cloud: PowerCloud) {
     const set = (setting: string) => `pulumi config set --path muster:cluster.${setting}`;
     const { stdout } = await sandbox.shell(`
       exec 2>&1
-      ! muster scale cpu 3 --yes
+      ${mustFail("muster scale cpu 3 --yes")}
       muster status
       ${set("pools.cpu.max 4")}
-      ! pulumi preview
+      ${mustFail("pulumi preview")}
       ${set("pools.cell.count 2")}
-      ! pulumi up --yes --skip-preview`);
+      ${mustFail("pulumi up --yes --skip-preview")}`);
     const expected = [
       "new nodes would run. Run `muster start` first",
       "Head: stopped\nThe cluster is stopped. Run `muster start`",
@@ -86,7 +88,7 @@ export function describePower(cloud: PowerCloud) {
     ];
     assert.match(stdout, new RegExp(expected.join("[^]*")));
     assert.doesNotMatch(stdout, /^\s+at /m);
-    assert.deepEqual(writes(), []);
+    assert.deepEqual(sandbox.takeWrites(), []);
   });
 
   it("classes a stock-out on start, and then brings back the same machines", async () => {

@@ -67,6 +67,9 @@ export const QUICK_START = {
 /** The state is then written once, at the end. To write it after each step takes most of the engine's time. */
 export const ONE_CHECKPOINT = { PULUMI_EXPERIMENTAL: "true", PULUMI_SKIP_CHECKPOINTS: "true" };
 
+/** A line for `shell` that ends the script if the command succeeds. `bash -e` would go on after `! command`. */
+export const mustFail = (command: string) => `if ${command}; then echo "It should have failed." >&2; exit 1; fi`;
+
 /** A disk's guard counts too, since it likewise only follows its resource. */
 export const isIntent = ({ type }: { type: string }) => /muster:(Intent|DiskGuard)$/.test(type);
 
@@ -245,6 +248,13 @@ export class Sandbox {
   /** The calls that reached the clouds since this was last asked. */
   takeRequests(): (Call & { fault?: string })[] {
     return this.takeLog("requests.jsonl");
+  }
+
+  /** Those of `takeRequests` that change something. GCP reads a group's members and a policy with a POST. */
+  takeWrites() {
+    return this.takeRequests().filter(
+      ({ method, path }) => method !== "GET" && !/\/listManagedInstances|:getIamPolicy/.test(path),
+    );
   }
 
   /** The commands and copies sent over SSH since this was last asked, with secrets left out. */
