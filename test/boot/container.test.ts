@@ -9,14 +9,11 @@ import { projectRoot } from "../support/tools";
 import { clusterFile, INSTALL_RAY, nodeType } from "./cluster-file";
 import { eventually, type Machine } from "./lab/lab";
 import { Site } from "./lab/site";
-import { aliveNodes, pidOf } from "./probes";
+import { aliveNodes, inContainer, pidOf } from "./probes";
 
 const READS_MOUNTS = `cat ~/project/message.txt /tmp/settings/one.txt >> ~/journal; echo "it's $HOME"`;
 const INSTALL_ENGINE =
   "sudo install /run/image/docker /usr/local/bin/ && sudo ln -sf /bin/true /usr/local/bin/nvidia-smi";
-
-const inContainer = (command: string) =>
-  `docker exec ray-box env RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 bash -ic ${quote(command)}`;
 
 /** The engine's calls, each with the command that travelled beside it. */
 function engineCalls(node: Machine) {

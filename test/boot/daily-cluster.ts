@@ -1,8 +1,8 @@
 // One small cluster for all the commands of a working day: a head, a fixed worker, and one that Ray launches.
 import * as path from "node:path";
 import { clusterFile, nodeType, startHead } from "./cluster-file";
-import { eventually } from "./lab/lab";
 import { Site } from "./lab/site";
+import { untilTakesJobs } from "./probes";
 
 /** Brings the cluster up for the enclosing `describe`. Its nodes run containers, and its Ray wants a token. */
 export function dailyCluster() {
@@ -30,15 +30,13 @@ export function dailyCluster() {
 
     const key = path.join(sandbox.root, "colleague");
     const publicKey = await site.laptop.run(`ssh-keygen -q -t ed25519 -N '' -C '' -f ${key} && cat ${key}.pub`);
-    const provider = { type: "external", module: "lab_provider.LabProvider", listing, address_prefix: "10.1.9." };
     sandbox.settings.set = [
-      ...["network.addressRange=10.1.0.0/16", "ray.tokenAuth=true", "ray.liveMounts=true"],
+      ...site.labProvider(),
+      ...["ray.tokenAuth=true", "ray.liveMounts=true"],
       ...[`access.people.colleague.key=${publicKey}`, "access.people.colleague.may=submit"],
-      ...Object.entries(provider).map(([name, value]) => `ray.provider.${name}=${value}`),
     ];
     await sandbox.up();
-    const takesJobs = () => site.head.attempt(": <>/dev/tcp/$(hostname -i)/7002");
-    await eventually("the head takes jobs", async () => (await takesJobs()).code === 0);
+    await untilTakesJobs(site.head);
   });
   return site;
 }

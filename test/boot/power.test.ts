@@ -3,6 +3,7 @@ import { assertShows, stepsOf } from "../support/pages";
 import { clusterFile, INSTALL_RAY, nodeType, START_WORKER, startHead } from "./cluster-file";
 import { eventually } from "./lab/lab";
 import { Site } from "./lab/site";
+import { untilTakesJobs } from "./probes";
 
 /** Ends the three minutes that `up` gives a command on the head at once. */
 const IMPATIENT = `const set = setTimeout;
@@ -12,11 +13,6 @@ describe("a night on a Ray cluster", () => {
   const site = Site.forSuite();
   const { sandbox } = site;
   const json = async (...args: string[]) => JSON.parse((await sandbox.muster([...args, "--json"])).stdout);
-  const takesJobs = () =>
-    eventually(
-      "the head takes jobs",
-      async () => (await site.head.attempt(": <>/dev/tcp/$(hostname -i)/7002")).code === 0,
-    );
   let firstUp: string;
   const submit = "ray job submit --address http://127.0.0.1:8265";
 
@@ -34,15 +30,10 @@ describe("a night on a Ray cluster", () => {
       // A job's entrypoint runs there, and its log comes from that node's agent.
       worker_start_ray_commands: [`TAKES_JOBS=1 ${START_WORKER}`],
     });
-    // With no prefix for their addresses, the provider fails to launch any worker.
-    const provider = { type: "external", module: "lab_provider.LabProvider", listing: site.cloud.listing };
-    sandbox.settings.set = [
-      "network.addressRange=10.1.0.0/16",
-      ...Object.entries(provider).map(([name, value]) => `ray.provider.${name}=${value}`),
-    ];
+    sandbox.settings.set = site.labProvider({ launches: false });
     const impatient = `${sandbox.settings.env!.NODE_OPTIONS} --require ${sandbox.write("impatient.js", IMPATIENT)}`;
     firstUp = (await sandbox.up({ env: { NODE_OPTIONS: impatient } })).output;
-    await takesJobs();
+    await untilTakesJobs(site.head);
   });
 
   it("warns of a head that runs and is slow to answer, but not of the wait for Ray", () => {
@@ -100,7 +91,7 @@ ray.get([wait.options(num_cpus=0, **needs).remote() for needs in ({"num_gpus": 1
     assert.deepEqual([started.length, rayReady], [2, true]);
     assert.equal((await json("status")).ray.nodesAlive, 2);
     for (const node of site.nodes) assert.equal(node.read("/home/ops/setups"), "once\n");
-    await takesJobs();
+    await untilTakesJobs(site.head);
     assert.match(
       await site.head.run(`${submit} --entrypoint-num-gpus 1 -- hostname`),
       new RegExp(site.workers[0]!.name),

@@ -1,7 +1,7 @@
 // Ways to see what has happened on a node, apart from what Muster says of it.
 import { quote } from "../../components/boot/shell";
 import { HOME, USER } from "./cluster-file";
-import type { Machine } from "./lab/lab";
+import { eventually, type Machine } from "./lab/lab";
 
 export interface RayNode {
   id: string;
@@ -25,6 +25,16 @@ export function journal(node: Machine) {
 export function asAdmin(command: string) {
   const shell = `RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 bash --login -i -c ${quote(`source ~/.bashrc; cd; ${command}`)}`;
   return `su ${USER} -c ${quote(shell)}`;
+}
+
+export function inContainer(command: string) {
+  return `docker exec ray-box env RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 bash -ic ${quote(command)}`;
+}
+
+/** Jobs go through the head's dashboard agent, which listens some time after Ray has started. */
+export function untilTakesJobs(head: Machine) {
+  const probe = ": <>/dev/tcp/$(hostname -i)/7002";
+  return eventually("the head takes jobs", async () => (await head.attempt(probe)).code === 0);
 }
 
 export function pidOf(node: Machine, program: string) {

@@ -7,7 +7,7 @@ import { sameId } from "../../components/cloud/ids";
 import type { Loose } from "../support/sandbox";
 import { type Cloud, clusterFile, HOME, INSTALL_RAY, nodeType, START_WORKER, startHead, USER } from "./cluster-file";
 import { eventually, type Machine } from "./lab/lab";
-import { aliveNodes, asAdmin, journal, note, pidOf } from "./probes";
+import { aliveNodes, asAdmin, journal, note, pidOf, untilTakesJobs } from "./probes";
 import { Site } from "./lab/site";
 
 export interface Variant {
@@ -24,7 +24,6 @@ const ODD_PATH = "~/odd $(touch ~/escaped) 'name'.txt";
 
 const FAILS_UNTIL_MENDED = "test -e /mended || { echo the mirror is down; exit 7; }";
 
-const TAKES_JOBS = ": <>/dev/tcp/$(hostname -i)/7002";
 const STATUS_OF_JOBS_API =
   "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8265); c.request('GET', '/api/jobs/'); print(c.getresponse().status)";
 
@@ -75,14 +74,10 @@ export function describeRayCluster(cloud: Cloud, variant: Variant) {
       for (const [name, text] of Object.entries(files)) sandbox.write(`project/${name}`, text);
       const own = await variant.prepare(site);
       file = { ...firstFile(cloud), ...own.file };
-      const provider = { type: "external", module: "lab_provider.LabProvider", listing: site.cloud.listing };
       sandbox.settings.set = [
-        "network.addressRange=10.1.0.0/16",
+        ...site.labProvider(),
         `pools.cpu.initCommand=mountpoint /mnt/data && id -un >> /mnt/data/initialised`,
         "pools.cpu.disks.data.sizeGiB=32",
-        ...Object.entries({ ...provider, address_prefix: "10.1.9." }).map(
-          ([key, value]) => `ray.provider.${key}=${value}`,
-        ),
         ...(variant.tokenAuth ? ["ray.tokenAuth=true"] : []),
         ...(own.set ?? []),
       ];
@@ -154,7 +149,7 @@ export function describeRayCluster(cloud: Cloud, variant: Variant) {
       const tunnel = sandbox.start(["muster", "tunnel"]);
       const status = async () => (await site.laptop.attempt(`python -c "${STATUS_OF_JOBS_API}"`)).stdout.trim();
       assert.equal(await eventually("the tunnel answers", status), variant.tokenAuth ? "401" : "200");
-      await eventually("the head takes jobs", async () => (await site.head.attempt(TAKES_JOBS)).code === 0);
+      await untilTakesJobs(site.head);
       const job = await site.laptop.run(
         `${token} ray job submit --address http://127.0.0.1:8265 -- python ${HOME}/project/job.py 2`,
       );
@@ -174,10 +169,7 @@ export function describeRayCluster(cloud: Cloud, variant: Variant) {
         name=$(muster nodes --json | grep -o '"name": "[^"]*cpu[^"]*' | head -n 1 | cut -d '"' -f 4)
         echo piped | muster ssh "$name" -- 'cat; id -un; cat /mnt/data/initialised'`);
       assert.equal(stdout, `${site.head.name}\nray\nstatus 5\npiped\n${USER}\nroot\n`);
-      assert.deepEqual(
-        sandbox.takeRequests().filter(({ method }) => method !== "GET" && method !== "POST"),
-        [],
-      );
+      assert.deepEqual(sandbox.takeWrites(), []);
     });
 
     it("lets the pull key open no shell, and read nothing else on the head", async () => {
@@ -196,7 +188,9 @@ export function describeRayCluster(cloud: Cloud, variant: Variant) {
         const onPort22 = `${ssh} -p 22 -l ${user} -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null head id`;
         assert.match((await worker.attempt(onPort22)).stderr, /Permission denied/);
       }
-      assert.equal((await worker.attempt(asAdmin("cat /var/lib/muster/boot/pull-key"))).code, 1);
+      const pullKey = "/var/lib/muster/boot/pull-key";
+      assert.match(worker.read(pullKey), /PRIVATE KEY/);
+      assert.match((await worker.attempt(asAdmin(`cat ${pullKey}`))).stderr, /pull-key: Permission denied/);
     });
 
     it("turns a download away while the head is busy with 32 others, and still takes reports", async () => {

@@ -15,6 +15,7 @@ import { asAdmin, pidOf } from "./probes";
 const SECRET = "projects/muster-sandbox/secrets/hub-token";
 const IMAGE = "us-west1-docker.pkg.dev/muster-sandbox/jobs/trainer:1";
 const VAULT_ADDRESS = "10.1.8.2";
+const VARIABLES = "/run/muster-env/shared/variables";
 const PLAIN = `it's "$HOME" ~/a \`id\``;
 /** A word of each line of the secret. */
 const TRACES = /sw0rdfish|second-l1ne/;
@@ -45,6 +46,8 @@ export function itKeepsSecrets(site: Site, up: (changes: object, fails?: boolean
       setup_commands: [INSTALL_RAY, `echo "\${#TOKEN}" >~/length`],
       // The earlier ones write all variables to a file.
       worker_start_ray_commands: [START_WORKER],
+      // Ray's worker must outlast the job, to be searched.
+      idle_timeout_minutes: 60,
     });
     assert.ok(site.nodes.every((node, index) => node === machines[index]));
 
@@ -55,11 +58,12 @@ export function itKeepsSecrets(site: Site, up: (changes: object, fails?: boolean
       node.attempt(`grep -rlsE '${TRACES.source}' /var/log /var/lib/muster /etc /home /root /tmp`);
     const found = JSON.parse(/^found (.*)/m.exec(await job)![1]!);
     assert.deepEqual(found, Object.fromEntries([...site.workers, added].map(({ name }) => [name, [ODD_VALUE, PLAIN]])));
-    for (const node of machines) {
+    for (const node of [...machines, added]) {
       assert.ok(Number(node.read(`${HOME}/length`)) > 50);
       assert.equal((await searchOf(node)).stdout, "");
       assert.doesNotMatch(await node.run("cat /proc/[0-9]*/cmdline 2>/dev/null || true"), TRACES);
-      assert.equal((await node.attempt("setpriv --reuid nobody cat /run/muster-env/shared/variables")).code, 1);
+      assert.match(node.read(VARIABLES), TRACES);
+      assert.match((await node.attempt(`setpriv --reuid nobody cat ${VARIABLES}`)).stderr, /^cat: .*Permission denied/);
     }
 
     const state = (await sandbox.pulumi(["stack", "export", "--show-secrets"])).stdout;

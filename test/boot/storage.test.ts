@@ -12,10 +12,9 @@ import { gcpSpec } from "../support/specs";
 import { clusterFile, INSTALL_RAY } from "./cluster-file";
 import { eventually, type Machine } from "./lab/lab";
 import { Site } from "./lab/site";
+import { inContainer } from "./probes";
 
 const fixture = (name: string) => fs.readFileSync(path.join(__dirname, "storage", name), "utf8");
-const inContainer = (command: string) =>
-  `docker exec ray-box env RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 bash -ic ${quote(command)}`;
 
 describe("shares and buckets on nodes", () => {
   const site = Site.forSuite();

@@ -58,10 +58,9 @@ describe("a team's cluster", () => {
       data: sized("Standard_L8s_v3", "data", { min_workers: 0, max_workers: 1 }),
     };
     site.use({ ...base, available_node_types: types, idle_timeout_minutes: 60 });
-    const provider = { type: "external", module: "lab_provider.LabProvider", listing: site.cloud.listing };
     settings = [
-      ...["network.addressRange=10.1.0.0/16", "ray.tokenAuth=true", "ray.provider.address_prefix=10.1.9."],
-      ...Object.entries(provider).map(([key, value]) => `ray.provider.${key}=${value}`),
+      ...site.labProvider(),
+      "ray.tokenAuth=true",
       ...["pools.gpu.fabric=true", "pools.gpu.scratch=/scratch", "pools.data.scratch=/scratch"],
       `pools.gpu.initCommand=${IGNORE_LIMITS}`,
     ];

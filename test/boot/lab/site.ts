@@ -64,6 +64,16 @@ export class Site {
     this.sandbox.settings.file = this.sandbox.write("cluster.yaml", stringify(file));
   }
 
+  /** The `--set`s that have Ray's autoscaler launch its workers in the lab. With `launches` off, each launch fails. */
+  labProvider({ launches = true } = {}) {
+    const provider = { type: "external", module: "lab_provider.LabProvider", listing: this.cloud.listing };
+    const settings = { ...provider, ...(launches && { address_prefix: "10.1.9." }) };
+    return [
+      "network.addressRange=10.1.0.0/16",
+      ...Object.entries(settings).map(([key, value]) => `ray.provider.${key}=${value}`),
+    ];
+  }
+
   get head() {
     return this.cloud.machines("head")[0]!;
   }
