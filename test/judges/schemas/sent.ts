@@ -13,6 +13,8 @@ import type { Request } from "./request";
 
 const RECORDER = path.join(__dirname, "record-requests.js");
 
+const USES_A_SERVER = /support\/(canned-cloud|cleanup-cloud|gcp-mocks|loopback|simulated(-\w+)?)"/;
+
 /** The API that serves a GCP resource, by its path. */
 const SERVICES: [RegExp, string][] = [
   [/\/serviceAccounts\//, "iam/v1"],
@@ -39,10 +41,11 @@ export function runUnitTests(env: NodeJS.ProcessEnv) {
   const files = (fs.readdirSync(folder, { recursive: true }) as string[])
     .filter((file) => file.endsWith(".test.ts") && !/^(cloud|cli|sandbox)\//.test(file))
     .map((file) => path.join(folder, file))
-    .filter((file) => /support\/(canned-cloud|cleanup-cloud|loopback)"/.test(fs.readFileSync(file, "utf8")));
-  const mocha = [require.resolve("mocha/bin/mocha.js"), "--fgrep", "@tools", "--invert", ...files];
-  const { stdout } = spawnSync(process.execPath, mocha, { cwd: projectRoot, env: { ...process.env, ...env } });
-  assert.match(String(stdout), /[1-9]\d* passing/);
+    .filter((file) => USES_A_SERVER.test(fs.readFileSync(file, "utf8")));
+  const mocha = [require.resolve("mocha/bin/mocha.js"), "--reporter", "dot", "--fgrep", "@tools", "--invert", ...files];
+  const options = { cwd: projectRoot, env: { ...process.env, ...env } };
+  const { status, stdout, stderr } = spawnSync(process.execPath, mocha, options);
+  assert.equal(status, 0, `${stdout}${stderr}`);
 }
 
 /** The state has secrets encrypted, and each is some text. */
