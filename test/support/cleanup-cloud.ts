@@ -33,7 +33,12 @@ export function useSimulatedCloud(cloud: SimulatedCloud) {
     options: { env, clock, print: (text: string) => void printed.push(text) },
     printed: () => printed.join("\n"),
     set,
-    setFaults: (...faults: Fault[]) => set("faults", faults),
+    // The clients wait in real time before they try again.
+    setFaults: (...faults: Fault[]) =>
+      set(
+        "faults",
+        faults.map((fault) => ({ retryAfter: 0, ...fault })),
+      ),
     put: (bodies: Record<string, object>) =>
       world.store.transact(() => Object.entries(bodies).forEach(([id, body]) => world.store.put(id, body))),
     remove: (id: string) => world.store.transact(() => world.store.delete(id)),
