@@ -59,7 +59,7 @@ describe("two Kubeflow stacks in a project with a policy of its own", () => {
   });
 
   it("deploy at the same time, and clear leftover grants with no gap in a wanted one", async () => {
-    const ups = Promise.all([sandbox.up({ ...first, args: POLICY_PACK }), sandbox.up(second)]);
+    const ups = () => Promise.all([sandbox.up({ ...first, args: POLICY_PACK }), sandbox.up(second)]);
     assert.deepEqual(await gapsDuring(sandbox, [HELD, WANTED], ups), []);
     assert.deepEqual(
       grantsIn(sandbox).sort(),
@@ -88,7 +88,7 @@ describe("two Kubeflow stacks in a project with a policy of its own", () => {
   });
 
   it("keep a grant that both want until the last of them goes", async () => {
-    assert.deepEqual(await gapsDuring(sandbox, [HELD, SHARED], sandbox.destroy(first)), []);
+    assert.deepEqual(await gapsDuring(sandbox, [HELD, SHARED], () => sandbox.destroy(first)), []);
     assert.doesNotMatch(JSON.stringify(sandbox.cloud().resources), /research-(?!vm2)/);
   });
 

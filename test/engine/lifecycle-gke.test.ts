@@ -84,7 +84,8 @@ describe("examples/gke-platform.yaml", () => {
       "pools.system.count=4",
     ];
     sandbox.takeRequests();
-    assert.deepEqual(await gapsDuring(sandbox, kept, sandbox.up({ set: ["gke.deletionProtection=true"] })), []);
+    const up = () => sandbox.up({ set: ["gke.deletionProtection=true"] });
+    assert.deepEqual(await gapsDuring(sandbox, kept, up), []);
 
     const added = `serviceAccount:${emailOf("platform-user")} roles/storage.objectViewer`;
     assert.deepEqual(grantsIn(sandbox).sort(), [...kept, added].sort());
