@@ -1,7 +1,7 @@
 // Compiles the sources into dist/, and copies the files that they read at run time.
 const fs = require("node:fs");
 const path = require("node:path");
-const { bundleCheck } = require("./bundle-check");
+const { replaceWithBundles } = require("./bundle");
 const { replaceFiles } = require("./replace-files");
 const { read, root, run, unlessCurrent } = require("./steps");
 
@@ -25,7 +25,7 @@ function compileInto(folder) {
   for (const asset of sources.filter((file) => !/\.ts$|tsconfig\.json$/.test(file))) {
     fs.cpSync(path.join(root, asset), path.join(folder, asset));
   }
-  bundleCheck(folder);
+  replaceWithBundles(folder);
   fs.chmodSync(path.join(folder, "cli/main.js"), 0o755);
 }
 

@@ -10,10 +10,9 @@ const root = path.resolve(__dirname, "..");
  * Runs a program in the project's root, with its output on standard error, and exits if it fails.
  * @param {string} program
  * @param {string[]} args
- * @param {NodeJS.ProcessEnv} [env]
  */
-function run(program, args, env = {}) {
-  const result = spawnSync(program, args, { cwd: root, stdio: ["ignore", 2, 2], env: { ...process.env, ...env } });
+function run(program, args) {
+  const result = spawnSync(program, args, { cwd: root, stdio: ["ignore", 2, 2] });
   if (result.status === 0) return;
   console.error(`${[program, ...args].join(" ")} failed${result.error ? `: ${result.error.message}` : ""}`);
   process.exit(1);

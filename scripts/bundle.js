@@ -46,9 +46,9 @@ function bundle(name, folder) {
   fs.appendFileSync(outfile, `\n${licences(Object.keys(metafile.inputs))}\n`);
 }
 
-/** @param {string} [folder] Where the compiled files are. */
-function bundleCheck(folder = path.join(root, "dist")) {
+/** @param {string} folder Where the compiled files are. */
+function replaceWithBundles(folder) {
   for (const name of BUNDLED) bundle(name, folder);
 }
 
-module.exports = { bundleCheck };
+module.exports = { replaceWithBundles };
