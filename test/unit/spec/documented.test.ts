@@ -6,7 +6,7 @@ import { applySettings, loadSpec } from "../../../components/spec";
 import { MUSTER_KEYS } from "../../../components/spec/read/muster";
 import { RAY_KEYS } from "../../../components/spec/read/ray";
 import { isTree, overlay, type Tree } from "../../../components/spec/tree";
-import { loadFile, smallRayFile } from "../../support/cluster-files";
+import { folderWith, loadFile, smallRayFile } from "../../support/cluster-files";
 import { smallAzureSpec, smallGcpSpec } from "../../support/specs";
 import { projectRoot } from "../../support/tools";
 
@@ -22,23 +22,33 @@ function partErrors(part: Tree) {
       name,
       { size: base.pools.cpu.size },
     ]);
-    return loadSpec({ overlay: overlay(overlay(base, { pools: Object.fromEntries(pools) }), part) }).errors;
+    const spec = overlay(overlay(base, { pools: Object.fromEntries(pools) }), part);
+    // In a folder of its own, so that a mount of "." is not this checkout.
+    return loadSpec({ file: path.join(folderWith({ "spec.json": JSON.stringify(spec) }), "spec.json") }).errors;
   });
 }
 
-/** The errors of a YAML block under each reading of it, of which one must have none. Undefined for other YAML. */
+/** The errors of a YAML block under each reading of it, of which one must have none. */
 function errorsOf(text: string) {
   const block = yaml.parse(text);
-  if (!isTree(block) || "jobs" in block || "runtime" in block) return undefined;
-  const stack = (block.config ?? block) as Tree;
-  if (isTree(stack["muster:cluster"])) return partErrors(stack["muster:cluster"]);
+  const { "muster:cluster": part, "muster:clusterFile": file, ...rest } = block.config ?? block;
+  if (part || file) return Object.keys(rest).some((key) => key.startsWith("muster:")) ? [] : partErrors(part ?? {});
   if (("name" in block && "cloud" in block) || "cluster_name" in block || "imports" in block)
     return [loadFile(text).errors];
   const has = (keys: string[]) => keys.some((key) => key in block);
   if (has(MUSTER_KEYS)) return partErrors(block);
   if (has(RAY_KEYS)) return (["azure", "gcp"] as const).map((cloud) => loadFile(smallRayFile(cloud, block)).errors);
-  return undefined;
+  return [];
 }
+
+/** A workflow or a Pulumi.yaml is not Muster's to judge. A block of no known kind fails. */
+const passes = (text: string) => /^(jobs|runtime):/m.test(text) || errorsOf(text).some((errors) => errors.length === 0);
+
+/** Also a key beneath one that takes no map. */
+const isUnknown = (key: string) =>
+  partErrors(applySettings({}, [`${key.replace(/\[\d+\]/g, "[0]")}=1`]))[0]!.some(({ message }) =>
+    /^(unknown key|got a map)/.test(message),
+  );
 
 describe("the examples", () => {
   for (const file of filesIn("examples", /\.yaml$/)) {
@@ -57,28 +67,33 @@ describe("the manual", () => {
     );
 
   it("shows only specs, Ray files and stack config that pass the check", () => {
-    const blocks = found(/^ *```ya?ml\n([^]*?)^ *```/gm).map(({ page, match }) => ({
-      page,
-      text: match[1],
-      readings: errorsOf(match[1]!),
-    }));
-    assert.ok(blocks.filter(({ readings }) => readings).length >= 2);
+    const blocks = found(/^ *```ya?ml\n([^]*?)^ *```/gm).map(({ page, match }) => ({ page, text: match[1]! }));
+    assert.ok(blocks.length > 0);
     assert.deepEqual(
-      blocks.filter(({ readings }) => readings?.every((errors) => errors.length > 0)),
+      blocks.filter(({ text }) => !passes(text)).map((block) => ({ ...block, readings: errorsOf(block.text) })),
       [],
     );
   });
 
   it("sets only keys that the spec has, in its commands", () => {
     const settings = found(/(?:--set '?|--path '?muster:cluster\.)([a-z][\w.[\]-]+)/g);
-    const isUnknown = (key: string) =>
-      partErrors(applySettings({}, [`${key.replace(/\[\d+\]/g, "[0]")}=1`]))[0]!.some(({ message }) =>
-        /^unknown key/.test(message),
-      );
     assert.ok(settings.length > 0);
     assert.deepEqual(
       settings.filter(({ match }) => isUnknown(match[1]!)).map(({ page, match }) => `${page}: ${match[1]}`),
       [],
     );
+  });
+
+  it("would fail with a mistyped key or a wrong value", () => {
+    const blocks = [
+      "poolz: {}",
+      "pools: { cpu: { count: -1 } }",
+      "docker: { imag: ray }",
+      "config: { muster:cluster: { tagz: {} } }",
+      "config: { muster:clusterFile: cluster.yaml, muster:clustr: {} }",
+    ];
+    assert.deepEqual(blocks.filter(passes), []);
+    const keys = ["tagz", "pools.cpu.cuont", "gke.zoen", "head.size.name"];
+    assert.deepEqual(keys.filter(isUnknown), keys);
   });
 });
