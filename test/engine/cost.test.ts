@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
-import * as path from "node:path";
 import { summarise } from "../../cli/summary/summarise";
 import { armDisk, LONG_AGO, musterTags } from "../support/cleanup-bodies";
+import { POLICY_PACK } from "../support/lifecycle";
 import { azureRow, diskRow, vmRow } from "../support/prices";
 import { ONE_CHECKPOINT, Sandbox } from "../support/sandbox";
 import { smallAzureSpec } from "../support/specs";
-import { projectRoot } from "../support/tools";
 
 const SIZE = "Standard_D4s_v5";
 
@@ -33,7 +32,7 @@ describe("the cost of a cluster", () => {
     });
 
   const budget = (perMonth: number) => [
-    ...["--policy-pack", path.join(projectRoot, "dist/policy")],
+    ...POLICY_PACK,
     ...["--policy-pack-config", sandbox.write("budget.json", JSON.stringify({ "max-cost": { perMonth } }))],
   ];
 

@@ -68,7 +68,7 @@ export function armAssignment(scope: string, name: string, principalId: string, 
   return armBody(scope, "Microsoft.Authorization/roleAssignments", name, properties);
 }
 
-export const computeLink = (path: string) => `https://www.googleapis.com/compute/v1/${path}`;
+const computeLink = (path: string) => `https://www.googleapis.com/compute/v1/${path}`;
 
 export function gcpDisk(zone: string, name: string, labels: Tags = {}, creationTimestamp = LONG_AGO) {
   const selfLink = computeLink(`${zone}/disks/${name}`);

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { setTimeout as sleep } from "node:timers/promises";
-import { freeLock } from "./interruptions";
+import { freeLock, startUntilStruck } from "./interruptions";
 import type { Sandbox, Step } from "./sandbox";
 
 export function plant(sandbox: Sandbox, bodies: Record<string, object>) {
@@ -18,10 +17,9 @@ export const cleanupSteps = (steps: Step[]) => steps.filter(({ type }) => type.e
 /** Kills a whole run while cleanup waits on a deletion, then frees the stack's lock as a user would. */
 export async function killWhenHung(sandbox: Sandbox, command: "up" | "destroy", path: string) {
   sandbox.setFaults({ via: "http", method: "DELETE", path, effect: "hang", times: 1 });
-  const { child, result } = sandbox.start(["pulumi", command, "--yes", "--skip-preview"]);
-  while (child.exitCode === null && sandbox.cloud().faults![0]!.times !== 0) await sleep(100);
-  if (child.exitCode !== null) assert.fail(`It ended before it could be killed:\n${(await result).output}`);
-  process.kill(-child.pid!, "SIGKILL");
+  const { result, hasEnded, signal } = await startUntilStruck(sandbox, [command]);
+  if (hasEnded()) assert.fail(`It ended before it could be killed:\n${(await result).output}`);
+  signal("SIGKILL");
   await result;
   await freeLock(sandbox);
 }

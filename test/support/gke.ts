@@ -6,10 +6,9 @@ import { stringify } from "yaml";
 import { formatFinding, type LoadedSpec } from "../../components/spec";
 import { isGke } from "../../components/spec/gke/cluster";
 import { overlay } from "../../components/spec/tree";
-import { declareCluster } from "./gcp-mocks";
 import { loadOver } from "./specs";
 
-export const smallGkeSpec = {
+const smallGkeSpec = {
   ...{ name: "lab", cloud: "gcp", region: "us-west1", gcp: { project: "my-project" }, gke: {} },
   pools: { cpu: { size: "e2-standard-4", count: 2 } },
 };
@@ -59,5 +58,3 @@ export function useFiles() {
     return file;
   };
 }
-
-export const declareGke = declareCluster;

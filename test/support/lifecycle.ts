@@ -6,6 +6,7 @@ import type { Fault } from "../../sandbox/cloud/faults";
 import { assertStackAccepted, needSchemas } from "../judges/schemas/judge";
 import type { Request } from "../judges/schemas/request";
 import { recorded } from "../judges/schemas/sent";
+import { copySandbox } from "./interruptions";
 import { assertInventory } from "./inventory";
 import { assertRayOrder } from "./order";
 import { changesIn } from "./previews";
@@ -119,7 +120,7 @@ export function describeFailedHead({ cloud, headFailure, machines, outlivesDestr
     const { output } = await completed.up({ fails: true });
     assert.match(output, new RegExp(headFailure.code!));
     assert.deepEqual(completed.takeRemoteOperations(), []);
-    fs.cpSync(completed.dir, abandoned.dir, { recursive: true, verbatimSymlinks: true });
+    copySandbox(completed, abandoned);
   });
 
   it("leaves a state that the next `up` completes", async () => {

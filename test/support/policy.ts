@@ -7,7 +7,7 @@ import { planOf } from "../../components/cluster/plan-data";
 import { overlay } from "../../components/spec/tree";
 import { toPolicy } from "../../policy/adapter";
 import { RULES } from "../../policy/rules";
-import { loadOver, smallAzureSpec } from "./specs";
+import { loadOver, smallAzureSpec, smallGcpSpec } from "./specs";
 
 export { unknownStringValue as UNKNOWN } from "@pulumi/policy/proxy";
 
@@ -21,7 +21,7 @@ export interface Declared {
   sources?: Record<string, Declared[]>;
 }
 
-const typesOf = ({ type, parent }: Declared): string => (parent ? `${typesOf(parent)}$${type}` : type);
+export const typesOf = ({ type, parent }: Declared): string => (parent ? `${typesOf(parent)}$${type}` : type);
 
 function asTheSdkGives(stack: Declared[]) {
   const given = new Map<Declared, PolicyResource>();
@@ -98,13 +98,6 @@ export function describeRule(rule: string, { config, compliant, ...others }: Rul
     }
   });
 }
-
-export const smallGcpSpec = {
-  ...smallAzureSpec,
-  ...{ cloud: "gcp", region: "us-west1", azure: undefined, gcp: { project: "my-project" } },
-  head: { size: "n2-standard-2" },
-  pools: { cpu: { size: "n2-standard-4", count: 2 } },
-};
 
 export const cluster: Declared = { type: "muster:index:Cluster", name: "cluster", props: {} };
 

@@ -1,5 +1,5 @@
 // Writes previews in the two forms that `pulumi preview --json` has.
-import type { Declared } from "./policy";
+import { type Declared, typesOf } from "./policy";
 
 export interface Edit {
   op: string;
@@ -10,8 +10,6 @@ export interface Edit {
   /** The property paths that differ. */
   paths?: string[];
 }
-
-const typesOf = ({ type, parent }: Declared): string => (parent ? `${typesOf(parent)}$${type}` : type);
 
 export function step(op: string, before?: Declared, after = before, paths: string[] = []): Edit {
   const declared = (after ?? before)!;

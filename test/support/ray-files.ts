@@ -54,7 +54,7 @@ function legacyTypes(config: fc.Arbitrary<object>) {
   );
 }
 
-export const rayFile: fc.Arbitrary<Loose> = fc.constantFrom(...Object.values(CLOUDS)).chain(({ provider, configs }) => {
+const rayFile: fc.Arbitrary<Loose> = fc.constantFrom(...Object.values(CLOUDS)).chain(({ provider, configs }) => {
   const config = fc.constantFrom<object>(...configs);
   const types = fc.oneof({ arbitrary: currentTypes(config), weight: 4 }, legacyTypes(config), fc.constant({}));
   const rest = someOf({

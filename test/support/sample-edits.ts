@@ -24,7 +24,7 @@ export const ACCOUNT = "nodes@my-project.iam.gserviceaccount.com";
 
 const RANGE = "198.51.100.0/24";
 const RULE = { from: [RANGE], ports: [80] };
-export const TPU = { size: "v4-8", gcp: { tpu: { runtimeVersion: "base" } } };
+const TPU = { size: "v4-8", gcp: { tpu: { runtimeVersion: "base" } } };
 
 const chooser =
   (platform: Platform) =>

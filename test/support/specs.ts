@@ -42,3 +42,15 @@ export function gcpSpec(changes: object = {}) {
   assert.equal(cluster?.cloud, "gcp");
   return cluster;
 }
+
+/** An Azure image that comes with GPU drivers. */
+export const HPC = "microsoft-dsvm:ubuntu-hpc:2204:latest";
+
+/** A pool of TPU workers on GCP. */
+export const TPU = {
+  size: "v4-8",
+  count: 0,
+  max: 1,
+  zones: ["us-west1-b"],
+  gcp: { tpu: { runtimeVersion: "tpu-ubuntu2204-base" } },
+};

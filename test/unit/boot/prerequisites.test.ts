@@ -6,18 +6,10 @@ import { gatherMounts } from "../../../components/boot/mounts";
 import { type RayClusterSpec, rayConfig } from "../../../components/boot/ray-config";
 import { overlay } from "../../../components/spec/tree";
 import type { Loose } from "../../support/sandbox";
-import { azureSpec, gcpSpec } from "../../support/specs";
+import { azureSpec, gcpSpec, HPC, TPU } from "../../support/specs";
 
 const CLOUD = { provider: {}, headNodeConfig: {}, nodeConfigs: {}, environment: {} };
 const PYTHON = "python 3.12.12";
-const HPC = "microsoft-dsvm:ubuntu-hpc:2204:latest";
-const TPU = {
-  size: "v4-8",
-  count: 0,
-  max: 1,
-  zones: ["us-west1-b"],
-  gcp: { tpu: { runtimeVersion: "tpu-ubuntu2204-base" } },
-};
 
 function plansOf(spec: Loose) {
   const sources = { spec, mounts: gatherMounts(spec.ray), cloud: CLOUD, headName: "head", headAddress: "10.1.0.4" };

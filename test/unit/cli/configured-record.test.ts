@@ -2,8 +2,7 @@ import assert from "node:assert/strict";
 import { configuredRecord } from "../../../cli/operations/open";
 import { Membership } from "../../../components/cloud/membership";
 import { clusterTags, rayHeadTags } from "../../../components/spec/tags";
-import { smallGcpSpec } from "../../support/policy";
-import { loadOver } from "../../support/specs";
+import { loadOver, smallGcpSpec } from "../../support/specs";
 
 describe("a stack whose first update failed", () => {
   it("owns the head that it made, under the name that the update gave Ray", () => {

@@ -5,7 +5,8 @@ import { leftToGke } from "../../../components/gcp/gke/pool-inputs";
 import { poolSettings } from "../../../components/gcp/gke/pool-settings";
 import { SpecInputs } from "../../../components/pulumi/spec-inputs";
 import { loadSpec } from "../../../components/spec";
-import { accepted, declareGke, gkeSpec, kubeflowConfig, useFiles } from "../../support/gke";
+import { declareCluster } from "../../support/gcp-mocks";
+import { accepted, gkeSpec, kubeflowConfig, useFiles } from "../../support/gke";
 import { useGoogleValidators } from "../../support/tofu";
 import { projectRoot } from "../../support/tools";
 
@@ -31,7 +32,7 @@ const EVERYTHING = {
   gke: { labels: { "example.com/role": "train" }, taints: { dedicated: {} }, gpuDriver: "latest" },
 };
 
-const declared = (changes?: object) => declareGke(gkeSpec(changes));
+const declared = (changes?: object) => declareCluster(gkeSpec(changes));
 const poolOf = async (settings: object) => (await declared({ pools: { cpu: settings } })).one("NodePool");
 
 describe("a GKE cluster's resources", () => {
@@ -129,7 +130,7 @@ describe("a GKE cluster's resources", () => {
   it("name a pool's disk type only where its size needs another than it may have", async () => {
     const typeOf = async (size: string, diskType: string) => {
       const nodePools = [{ config: { diskType, resourceLabels: { "muster-pool": "cpu" } } }];
-      const { one } = await declareGke(gkeSpec({ pools: { cpu: { size } } }), { "clusters/lab": { nodePools } });
+      const { one } = await declareCluster(gkeSpec({ pools: { cpu: { size } } }), { "clusters/lab": { nodePools } });
       return one("NodePool").nodeConfig.diskType;
     };
     assert.equal(await typeOf("n4-standard-4", "pd-balanced"), "hyperdisk-balanced");
@@ -154,7 +155,7 @@ describe("a GKE cluster's resources", () => {
   });
 
   it("use an existing subnet by its secondary ranges, and make no network", async () => {
-    const { one, all } = await declareGke(gkeSpec(IN_SHARED_SUBNET), SHARED_REPLY);
+    const { one, all } = await declareCluster(gkeSpec(IN_SHARED_SUBNET), SHARED_REPLY);
     assert.deepEqual(one("Cluster").ipAllocationPolicy, {
       clusterSecondaryRangeName: "pods",
       servicesSecondaryRangeName: "services",
@@ -221,7 +222,7 @@ describe("Google's validators, on GKE @tools", () => {
       ...[{ name: "a".repeat(24), pools, gke }, { name: "abc" }, IN_SHARED_SUBNET].map(gkeSpec),
     ];
     const resources = [];
-    for (const spec of specs) resources.push(...(await declareGke(spec, SHARED_REPLY)).resources);
+    for (const spec of specs) resources.push(...(await declareCluster(spec, SHARED_REPLY)).resources);
     assert.deepEqual(await validate(resources), []);
   });
 

@@ -3,16 +3,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { SpecInputs } from "../../../components/pulumi/spec-inputs";
 import { formatFinding } from "../../../components/spec/findings";
 import { overlay } from "../../../components/spec/tree";
-import { loadOver, smallAzureSpec, smallGcpSpec } from "../../support/specs";
+import { HPC, loadOver, smallAzureSpec, smallGcpSpec, TPU } from "../../support/specs";
 
-const HPC = "microsoft-dsvm:ubuntu-hpc:2204:latest";
-const TPU = {
-  size: "v4-8",
-  count: 0,
-  max: 1,
-  zones: ["us-west1-b"],
-  gcp: { tpu: { runtimeVersion: "tpu-ubuntu2204-base" } },
-};
 const wheel = (tags: string) => `pip install https://example.com/tool-1.0-${tags}.whl`;
 
 function findingsOf(changes: object, base: object = smallAzureSpec) {

@@ -11,10 +11,10 @@ import {
   nodePool,
   plan,
   scaleSet,
-  smallGcpSpec,
   template,
 } from "../../support/policy";
 import { document, type Edit, step, stream } from "../../support/preview-json";
+import { smallGcpSpec } from "../../support/specs";
 
 /** The lines above the first heading, a section by its title, and the gates that refuse. Both forms must agree. */
 function review(...edits: Edit[]) {
