@@ -37,7 +37,14 @@ function keptDiskNames({ spec, rescuedDisks }: AzureSurvey): string[] {
   const bySpec = singleVms(spec).flatMap(({ name, node }) =>
     Object.entries(node.disks).flatMap(([disk, { keep }]) => (keep ? [diskName(name, disk)] : [])),
   );
-  return [...bySpec, ...rescuedDisks];
+  return [...bySpec, ...rescuedDisks.names];
+}
+
+function diskGroups(spec: AzureClusterSpec): Record<string, string> {
+  const entries = singleVms(spec).flatMap(({ name, node, resourceGroup }) =>
+    Object.entries(node.disks).flatMap(([disk, { keep }]) => (keep ? [] : [[diskName(name, disk), resourceGroup]])),
+  );
+  return Object.fromEntries(entries);
 }
 
 function declareNodeGroups(
@@ -67,6 +74,7 @@ function declareCluster(survey: AzureSurvey, unguarded: BuildContext, declareBoo
     ...placement,
     scope: home,
     owned: partsOfVms(spec),
+    diskGroups: diskGroups(spec),
     adminKey: adminKeyRecord(spec),
   });
   const boot = declareBoot();
@@ -138,8 +146,8 @@ function declareCluster(survey: AzureSurvey, unguarded: BuildContext, declareBoo
     fit: survey.fit,
     groups: new Map([[resourceGroup, group.name], ...declareNodeGroups(context, spec, options)]),
     keptDisksGroup: keptDisksGroup(context, spec, kept, { parent, provider, dependsOn: context.dependsOn }),
-    adoptIds: kept.adoptIds,
-    rescuedDisks: survey.rescuedDisks,
+    adoptIds: new Map([...kept.adoptIds, ...survey.rescuedDisks.adoptIds]),
+    rescuedDisks: survey.rescuedDisks.names,
     disksDeletedWith: spec.cleanup.enabled ? parent : undefined,
     headIdentityId: headIdentity?.identityId,
     workerIdentityId: workerIdentity.identityId,

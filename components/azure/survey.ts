@@ -17,7 +17,7 @@ import { checkResourceGroup } from "./group-ownership";
 import type { AzureIdentityRef } from "./identity";
 import { findKeptDisks, type KeptDisks } from "./kept-disks";
 import { AzureReadAccess } from "./read-access";
-import { findRescuedDisks } from "./rescued-disks";
+import { findRescuedDisks, type RescuedDisks } from "./rescued-disks";
 import type { NodeGrant } from "./roles";
 import { azureSignIn } from "./sign-in";
 import { partsOfVms } from "./single-vms";
@@ -35,8 +35,8 @@ export interface AzureSurvey extends CloudSurvey {
   sharedIdentity?: AzureIdentityRef;
   kept: KeptDisks;
   storage: AzureStorage[];
-  /** The names of the declared disks that a person has tagged to keep. */
-  rescuedDisks: string[];
+  /** The declared disks that a person has tagged to keep. */
+  rescuedDisks: RescuedDisks;
   /** On the secrets and the registries. */
   readGrants: NodeGrant[];
 }
@@ -70,7 +70,7 @@ export async function surveyAzure(given: AzureClusterSpec, context: BuildContext
   const spec = isKnown(occupants) ? withWorkersSpared(settled, occupants) : settled;
 
   // A disk's default type may follow from the size that was chosen, and its zone from a stock-out.
-  const rescued = inBackground(findRescuedDisks(spec, options));
+  const rescued = inBackground(findRescuedDisks(spec, isKnown(occupants) ? occupants : [], options));
   const stored = inBackground(surveyAzureStorage(spec, subscriptionId, session, context));
   const kept = await findKeptDisks(spec, options);
   const [rescuedDisks, storage, readGrants] = [await rescued, await stored, await grantsToRead];

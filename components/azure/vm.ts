@@ -230,14 +230,15 @@ export class AzureVm extends pulumi.ComponentResource {
       diskSizeGB: disk.sizeGiB,
       ...diskPlacement(disk.type, args.zone),
     };
+    const takingBack = disk.adoptId === undefined ? {} : { import: disk.adoptId, ignoreChanges: ["*"] };
     const lifetime = disk.keep
-      ? { retainOnDelete: true, import: disk.adoptId, ignoreChanges: disk.adoptId === undefined ? [] : ["*"] }
+      ? { retainOnDelete: true }
       : {
           replaceOnChanges: ["location", "zones", "sku"],
           retainOnDelete: disk.rescued || undefined,
           deletedWith: disk.deletedWith,
         };
-    const options = pulumi.mergeOptions(this.childOptions, { ...lifetime, dependsOn });
+    const options = pulumi.mergeOptions(this.childOptions, { ...lifetime, ...takingBack, dependsOn });
     return new azure.compute.Disk(`${name}-${disk.name}`, inputs, options);
   }
 }
@@ -253,8 +254,10 @@ function bootDataWithDisks({ bootData = "#!/bin/sh", diskType, disks = [] }: Azu
 
 /** Azure replaces all tags on each write. A person's mark to keep stays, and so does a kept disk's maker. */
 function lastingTags(tags: Tags | undefined, keep = false): Tags {
-  if (keep) return stackTags({ stackId: tags?.[STACK_ID_TAG] });
-  return isKeptByHand(tags) ? { [KEEP_TAG]: "true" } : {};
+  const maker = stackTags({ stackId: tags?.[STACK_ID_TAG] });
+  if (keep) return maker;
+  const mark = Object.entries(tags ?? {}).filter(([key]) => key.toLowerCase() === KEEP_TAG);
+  return isKeptByHand(tags) ? { ...maker, ...Object.fromEntries(mark) } : {};
 }
 
 export function isKeptByHand(tags: Tags | null | undefined): boolean {

@@ -46,6 +46,12 @@ function liesIn(id: string, scope: string): boolean {
   return isWithin(id, scope) || segmentAfter(id, "projects") === scope;
 }
 
+/** A disk that goes to another group is made anew, under the same name. */
+function changesGroup(name: string, olds: PlacementState, news: PlacementState): boolean {
+  const [from, to] = [olds.diskGroups?.[name], news.diskGroups?.[name]];
+  return from !== undefined && to !== undefined && !sameId(from, to);
+}
+
 /** Why the update must not go on, with the remedy. */
 export async function objectToEdit(
   olds: PlacementState,
@@ -56,7 +62,7 @@ export async function objectToEdit(
   const objection = newSubscription(olds, news) ?? newAdminKey(olds, news);
   if (objection) return objection;
   const [key, declared, had] = [editedKey(olds, news), new Set(news.owned), new Set(olds.owned)];
-  if (!key && olds.owned.every((name) => declared.has(name))) return undefined;
+  if (!key && olds.owned.every((name) => declared.has(name) && !changesGroup(name, olds, news))) return undefined;
 
   // The old secret may have been rotated since.
   const signIn = olds.cloud === news.cloud && news.signIn !== UNKNOWN ? news.signIn : olds.signIn;
@@ -73,17 +79,19 @@ export async function objectToEdit(
     return `Muster cannot tell whether this edit would lose a kept disk. ${messageOf(error)}\nRun it again.`;
   }
   const isLeft = ({ id, name }: ListedDisk): boolean =>
-    !declared.has(name) || (key !== undefined && liesIn(id, olds.scope));
+    !declared.has(name) || changesGroup(name, olds, news) || (key !== undefined && liesIn(id, olds.scope));
   const left = disks
     .filter(({ name, tags }) => had.has(name) && tags[DISK_TAG] && isMarkedToKeep(tags))
     .filter(({ tags }) => tags[CLUSTER_TAG] === olds.cluster.name && tags[ID_TAG] === olds.cluster.id)
     .filter(isLeft);
   const namesOf = (list: ListedDisk[]): string => list.map(({ name }) => name).join(", ");
 
-  if (key && left.length > 0 && news.keptDisks?.length) {
+  // `news.keptDisks` is no guide: it comes from the new place, where no disk has been tagged.
+  const swapped = key ? left : left.filter(({ name }) => declared.has(name));
+  if (swapped.length > 0) {
     return (
-      `With a new ${key}, empty disks would take the place of these kept ones, which would go on billing: ` +
-      `${namesOf(left)}. Undo the edit. To move without their data, first take those disks out of the spec and run ` +
+      `With a new ${key ?? "resource group"}, empty disks would take the place of these kept ones, which would go on ` +
+      `billing: ${namesOf(swapped)}. Undo the edit. To move without their data, first take those disks out of the spec and run ` +
       "`pulumi up`, or run `pulumi destroy`; either leaves them for you to copy or delete."
     );
   }

@@ -9,7 +9,7 @@ import { stubFor } from "./stub";
 
 export interface EditGuardArgs extends Pick<
   PlacementState,
-  "scope" | "subscriptionId" | "owned" | "keptDisks" | "adminKey"
+  "scope" | "subscriptionId" | "owned" | "keptDisks" | "diskGroups" | "adminKey"
 > {
   spec: ClusterSpec;
   signIn: SignIn;

@@ -2,9 +2,11 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { PROJECT_ID } from "../../sandbox/gcp/paths";
+import { groupId, idIn, plant as plantInAzure } from "../support/azure-cloud";
 import { armDisk, byId, gcpInstance, rayGcpName, rayTags } from "../support/cleanup-bodies";
 import { plant } from "../support/cleanup-engine";
 import { copySandbox } from "../support/interruptions";
+import { changesIn } from "../support/previews";
 import { type Loose, Sandbox, SUBSCRIPTION_ID } from "../support/sandbox";
 import { smallAzureSpec, smallGcpSpec } from "../support/specs";
 
@@ -39,6 +41,12 @@ function stackOf(spec: object) {
       assert.deepEqual(sandbox.cloud().resources, before);
     },
   };
+}
+
+function assertAttached(sandbox: Sandbox, diskId: string, uniqueId: string) {
+  const { managedBy, properties, tags } = sandbox.cloud().resources[diskId];
+  const [vm] = sandbox.resources("virtualMachines");
+  assert.deepEqual([managedBy, properties.uniqueId, tags["muster-keep"]], [vm.id, uniqueId, "true"]);
 }
 
 // The tests of each cloud are steps in the life of one stack.
@@ -111,6 +119,110 @@ describe("ownership on Azure", () => {
         .sort(),
       ["group", disk("-rescued").name],
     );
+  });
+
+  it("is built again around that disk after a lost state, in the group that holds it", async () => {
+    copySandbox(sandbox, copy);
+    fs.rmSync(path.join(copy.dir, "state"), { recursive: true });
+    const { tags, properties, id } = disk("-rescued");
+    copy.settings = { ...sandbox.settings, set: [`stackId=${tags[MARK]}`, "azure.existingResourceGroup=true"] };
+    copy.editCloud(({ resources }) => [MARK, "muster-stack"].forEach((key) => delete resources[GROUP].tags[key]));
+    await copy.up();
+    assertAttached(copy, id, properties.uniqueId);
+  });
+
+  it("takes that disk back in an up after the destroy that it stopped, and then previews no change", async () => {
+    const { id, properties } = disk("-rescued");
+    await sandbox.up();
+    assertAttached(sandbox, id, properties.uniqueId);
+    assert.deepEqual(changesIn(await sandbox.preview()), []);
+  });
+
+  it("refuses a new id, which would give the node an empty disk in its place", () =>
+    checks.assertRefused(["id=t2"], /With a new id, .* \S+-rescued\. Undo the edit/));
+
+  it("refuses to move the node to a group of its own, for the same reason", () =>
+    checks.assertRefused(
+      ["pools.one.azure.resourceGroupPerNode=true"],
+      /With a new resource group, .* \S+-rescued\. Undo the edit/,
+    ));
+});
+
+describe("ownership among a company's own Azure resources", () => {
+  const NETWORK = idIn("company", "Network/virtualNetworks/company");
+  const [subnet, securityGroup] = [`${NETWORK}/subnets/lab`, idIn("company", "Network/networkSecurityGroups/lab")];
+  const identity = idIn("company", "ManagedIdentity/userAssignedIdentities/lab");
+  const PRINCIPAL = "0b1e0000-0000-4000-8000-000000000001";
+  const { sandbox, disk, tagToKeep, ...checks } = stackOf({
+    ...smallAzureSpec,
+    head: undefined,
+    azure: { resourceGroup: "company", existingResourceGroup: true },
+    network: { subnet, securityGroup },
+    identity: { existing: identity },
+    pools: { one: { size: "Standard_D4s_v5", kind: "vms", count: 1, spot: true, disks: { data: { sizeGiB: 32 } } } },
+  });
+  const assertTakenBack = async (script: string) => {
+    const { id, properties } = disk("-data");
+    await sandbox.shell(script);
+    assertAttached(sandbox, id, properties.uniqueId);
+  };
+  const UP = "pulumi up --yes --skip-preview";
+  const NO_CHANGE = "pulumi preview --expect-no-changes";
+
+  it("leaves an evicted machine's disk and interface to their stack, when a second one fails and is destroyed", async () => {
+    plantInAzure(sandbox, {
+      [groupId("company")]: {},
+      [NETWORK]: { properties: { addressSpace: { addressPrefixes: ["172.20.0.0/16"] } } },
+      [subnet]: { properties: { addressPrefix: "172.20.4.0/24" } },
+      [securityGroup]: { properties: { securityRules: [] } },
+      [identity]: { properties: { principalId: PRINCIPAL, clientId: PRINCIPAL.replace(/1$/, "2") } },
+    });
+    await sandbox.up();
+    const [{ id, properties }] = sandbox.resources("virtualMachines");
+    sandbox.editCloud(({ resources }) => {
+      delete resources[id];
+      delete resources[properties.storageProfile.osDisk.managedDisk.id];
+      for (const body of Object.values(resources)) {
+        delete body.managedBy;
+        delete body.properties?.virtualMachine;
+      }
+    });
+    await checks.assertSecondStackHarmless(/exists already, and another stack \(sandbox-\w+\) made/);
+    assert.deepEqual(
+      sandbox.resources(/muster-demo/).map(({ name }) => name.split("-").at(-1)),
+      ["nic", "data"],
+    );
+  });
+
+  it("still edits that disk once it is tagged to keep, since it has never left the stack", async () => {
+    tagToKeep("-data", "tags");
+    sandbox.settings.set = ["pools.one.disks.data.sizeGiB=64"];
+    await assertTakenBack(`${UP} --refresh`);
+    assert.equal(disk("-data").properties.diskSizeGB, 64);
+  });
+
+  it("takes the disk back when its node returns, and then previews no change", async () => {
+    await sandbox.up({ set: ["pools.one.count=0"] });
+    assert.deepEqual(sandbox.resources("virtualMachines"), []);
+    await assertTakenBack(`${UP}; ${NO_CHANGE}`);
+  });
+
+  it("takes no such disk from a stack that still has resources here, nor from someone's machine", async () => {
+    const { id, name, managedBy, ...body } = disk("-data");
+    const [diskId, nicId] = [id.replace("-0-data", "-1-data"), idIn("company", "Network/networkInterfaces/theirs")];
+    const { "muster-keep": keep, "muster-disk": key, ...theirs } = { ...body.tags, [MARK]: "other-1" } as Loose;
+    plantInAzure(sandbox, { [diskId]: { ...body, tags: { ...body.tags, ...theirs } }, [nicId]: { tags: theirs } });
+    await checks.assertRefused(["pools.one.count=2"], /-1-data is another stack's \(other-1\), which still has theirs/);
+    plantInAzure(sandbox, { [diskId]: { ...body, managedBy: idIn("company", "Compute/virtualMachines/desk") } });
+    await checks.assertRefused(["pools.one.count=2"], /-1-data is attached to desk\. Detach it/);
+    sandbox.editCloud(({ resources }) => [diskId, nicId].forEach((each) => delete resources[each]));
+  });
+
+  it("passes the disk to another stack once its own is destroyed", async () => {
+    await sandbox.destroy();
+    const mark = disk("-data").tags[MARK];
+    await assertTakenBack(`${UP}; ${NO_CHANGE}`);
+    assert.notEqual(sandbox.plainOutputs().stackId, mark);
   });
 });
 
@@ -210,5 +322,27 @@ describe("ownership on GCP", () => {
         .sort(),
       ["kept", "rescued"],
     );
+  });
+});
+
+describe("a GCP disk that an up has seen tagged to keep", () => {
+  const pools = { one: { size: "n2-standard-4", kind: "vms", count: 1, disks: { data: { sizeGiB: 20 } } } };
+  const spec = { ...smallGcpSpec, gcp: { project: PROJECT_ID }, head: undefined, pools };
+  const { sandbox, disk, tagToKeep, ...checks } = stackOf(spec);
+
+  it("is not swapped for an empty one by a new region", async () => {
+    await sandbox.up();
+    tagToKeep("-data", "labels");
+    await sandbox.up();
+    await checks.assertRefused(["region=us-east1"], /With a new region, .* \S+-data\. Undo the edit/);
+  });
+
+  it("stays behind once it is out of the spec, and the cluster then moves", async () => {
+    const { id } = disk("-data");
+    sandbox.write("spec.yaml", JSON.stringify({ ...spec, pools: { one: { ...pools.one, disks: {} } } }));
+    await sandbox.up();
+    await sandbox.up({ set: ["region=us-east1"] });
+    assert.match(sandbox.resources("instances")[0].zone, /us-east1/);
+    assert.equal(disk("-data").id, id);
   });
 });
