@@ -29,6 +29,12 @@ describe("Ray's Azure provider, with the example's config", function () {
     assert.deepEqual(ray.sandbox.resources(/publicIPAddresses\/ray-/), []);
   });
 
+  it("gives each worker the stack's mark", () => {
+    const { stackId } = ray.sandbox.plainOutputs();
+    assert.match(stackId, /^sandbox-/);
+    for (const { id } of workers) assert.equal(machine(id).tags["muster-stack-id"], stackId, id);
+  });
+
   it("deletes a worker with its interface and its disk", async () => {
     const { id } = workers.find(({ type }) => type === "cpu")!;
     const before = ray.ids();

@@ -8,6 +8,8 @@ const withoutRole = (role: string) => (resources: CloudFile["resources"]) => {
   }
 };
 
+const MARK = "muster-stack-id";
+
 // The tests of a suite are steps in the life of one stack.
 describe("Ray's GCP provider, with the example's config", function () {
   this.bail(true);
@@ -20,6 +22,13 @@ describe("Ray's GCP provider, with the example's config", function () {
     assert.match(gpu.guestAccelerators[0].acceleratorType, /\/nvidia-tesla-t4$/);
     assert.match(gpu.serviceAccounts[0].email, /-worker@/);
     assert.equal(gpu.scheduling.provisioningModel, "SPOT");
+  });
+
+  it("gives each worker and its disk the stack's mark", () => {
+    const { stackId } = ray.sandbox.plainOutputs();
+    assert.match(stackId, /^sandbox-/);
+    const marks = workers.flatMap(({ id }) => ray.sandbox.resources(RegExp(id)).map(({ labels }) => labels[MARK]));
+    assert.deepEqual(marks, Array(6).fill(stackId));
   });
 
   it("deletes a worker with its disk", async () => {
@@ -90,8 +99,8 @@ describe("Ray's GCP provider, with TPUs", function () {
     const [first, second] = await ray.scale({ launch: { slice: 2 } }, ["slice", "slice"]);
     await ray.scale({ terminate: [first!.id] }, ["slice"]);
     assert.deepEqual(
-      ray.sandbox.resources("nodes").map(({ name, acceleratorType }) => [name, acceleratorType]),
-      [[second!.id, "v4-16"]],
+      ray.sandbox.resources("nodes").map(({ name, acceleratorType, labels }) => [name, acceleratorType, labels[MARK]]),
+      [[second!.id, "v4-16", ray.sandbox.plainOutputs().stackId]],
     );
   });
 
