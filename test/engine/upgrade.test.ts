@@ -21,6 +21,8 @@ const LASTING = [BIRTHMARK, BOOT_DATA, HARDWARE, IDENTITY, /^(sku\.name|type)$/]
 /** The disks that the examples say to keep, and the resource group that Azure's lie in. */
 const KEPT = /-kept$|\/disks\/.*-results$/;
 
+const MARK = "muster-stack-id";
+
 interface Scenario {
   name: string;
   example: string;
@@ -47,6 +49,16 @@ function assertKeeps(after: Loose, before: Loose, matters: (at: string) => boole
   const now = new Map(leavesOf(after));
   const expected = leavesOf(before).filter(([at]) => matters(at));
   assert.deepEqual(Object.fromEntries(expected.map(([at]) => [at, now.get(at)])), Object.fromEntries(expected), what);
+}
+
+const tagsOf = (body: Loose): Loose => body.labels ?? body.resourceLabels ?? body.properties?.labels ?? body.tags ?? {};
+
+/** The exceptions that docs/upgrading.md lists. */
+function staysUnmarked(id: string, groups: Loose[]) {
+  const group = groups.find(({ baseInstanceName }) => id.includes(`/${baseInstanceName}-`));
+  const isMembersDisk = group && id.includes("/disks/");
+  const isLeftRunning = group && id.includes("/instances/") && group.updatePolicy?.type !== "PROACTIVE";
+  return isMembersDisk || isLeftRunning || /-kept$|\/instanceTemplates\/|\/instances\/gke-/.test(id);
 }
 
 /** Resolves to the stack's outputs, with secrets shown. */
@@ -149,6 +161,25 @@ function describeUpgrade(release: Release, scenario: Scenario) {
         assertKeeps(now[id], body, (at) => LASTING.some((pattern) => pattern.test(at)), `${id} has changed`);
       }
     });
+
+    // The consumer's own stack has no cluster.
+    if (!scenario.consumer) {
+      it("has given the stack's mark to all that has the cluster's tags and can take it in place", () => {
+        assert.match(outputs.stackId, /^sandbox-/);
+        const groups = sandbox.resources("instanceGroupManagers");
+        const marks = Object.entries(sandbox.cloud().resources)
+          .filter(([id, body]) => tagsOf(body)["muster-cluster"] && !staysUnmarked(id, groups))
+          .map(([id, body]) => [id, tagsOf(body)[MARK]]);
+        for (const { name, allInstancesConfig } of groups.filter(({ name }) => !name.startsWith("gke-"))) {
+          marks.push([name, allInstancesConfig?.properties.labels[MARK]]);
+        }
+        assert.ok(marks.length > 0);
+        assert.deepEqual(
+          marks.filter(([, mark]) => mark !== outputs.stackId),
+          [],
+        );
+      });
+    }
 
     it("keeps every output, and the stored code of its dynamic providers", () => {
       assert.notDeepEqual(updated.outputs, {});
