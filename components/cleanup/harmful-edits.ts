@@ -91,8 +91,8 @@ export async function objectToEdit(
   if (swapped.length > 0) {
     return (
       `With a new ${key ?? "resource group"}, empty disks would take the place of these kept ones, which would go on ` +
-      `billing: ${namesOf(swapped)}. Undo the edit. To move without their data, first take those disks out of the spec and run ` +
-      "`pulumi up`, or run `pulumi destroy`; either leaves them for you to copy or delete."
+      `billing: ${namesOf(swapped)}. Undo the edit. To move without their data, first take those disks out of the ` +
+      "spec and run `pulumi up`, or run `pulumi destroy`; either leaves them for you to copy or delete."
     );
   }
   const unnoticed = left.filter(({ name }) => !olds.keptDisks?.includes(name));

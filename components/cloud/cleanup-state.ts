@@ -34,7 +34,7 @@ export interface PlacementState extends CommonState {
   owned: string[];
   /** Those of its disks that Pulumi leaves when they go out of the stack. A released state does not say. */
   keptDisks?: string[];
-  /** Azure: the resource group of each data disk that moves with its node, by the disk's name. Only `EditGuard` has it. */
+  /** Azure: the resource group of each data disk that moves with its node, by name. Only `EditGuard` has it. */
   diskGroups?: Record<string, string>;
   /** Set on a cloud that cannot change a running head's key itself. `id` is the public key, or "generated". */
   adminKey?: { id: string; hasPrevious: boolean };
