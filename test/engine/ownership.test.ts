@@ -292,6 +292,7 @@ describe("ownership on GCP", () => {
 
   it("is built again around its data disks after a lost state, given its stackId", async () => {
     copySandbox(sandbox, copy);
+    tagToKeep("-rescued", "labels", copy);
     fs.rmSync(path.join(copy.dir, "state"), { recursive: true });
     copy.settings = { ...sandbox.settings, set: [`stackId=${sandbox.plainOutputs().stackId}`] };
     const before = copy.cloud().resources;
