@@ -56,7 +56,9 @@ export function createIntentProvider(
     }
     const strays = await findStrays(intent, resources, finder);
     const id = strays.find(({ isOurs, action }) => isOurs && action !== "reclaim")?.id;
-    return id && `An earlier run made ${id}, and the stack's state does not know it. Run \`muster repair\`.`;
+    if (id) return `An earlier run made ${id}, and the stack's state does not know it. Run \`muster repair\`.`;
+    if (!(await record.mayHaveDeleted(intent)) || (await finder.find(intent.resourceId)).length > 0) return undefined;
+    return `An earlier run deleted ${intent.resourceId}, and the stack's state still has it. Run \`muster repair\`.`;
   }
 
   /**

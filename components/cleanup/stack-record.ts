@@ -10,12 +10,19 @@ interface Deployment {
   pending_operations?: { type: string; resource: { urn: string } }[];
 }
 
-type History = { kind: string; result: string; endTime?: string }[] | null;
+interface Run {
+  kind: string;
+  result: string;
+  endTime?: string;
+}
 
 /** Runs `pulumi`, and resolves to what it printed. */
 export type AskPulumi = (args: string[]) => Promise<string>;
 
 const TIMEOUT_MS = 60_000;
+
+const isFor = ({ resourceType, resourceName }: IntentState, { urn }: { urn: string }): boolean =>
+  urn.endsWith(`${resourceType}::${resourceName}`);
 
 async function runPulumi(args: string[]): Promise<string> {
   const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
@@ -42,14 +49,31 @@ export class StackRecord {
    * end of a good run was in the state then.
    */
   async mayHaveLost(intent: IntentState, createdAt = ""): Promise<boolean> {
-    const { pending_operations: pending = [] } = await this.state(intent);
-    const end = `${intent.resourceType}::${intent.resourceName}`;
-    if (pending.some(({ type, resource }) => type === "creating" && resource.urn.endsWith(end))) return true;
-    const history = await this.read<History>(intent.stack, "history", "--json", "--page-size=100");
-    const updates = (history ?? []).filter(({ kind, result }) => kind === "update" && result !== "in-progress");
+    if (await this.isPending(intent, "creating")) return true;
+    const updates = (await this.history(intent)).filter(({ kind }) => kind === "update");
     const lastGoodEnd = updates.find(({ result }) => result === "succeeded")?.endTime ?? "";
     const wasRecorded = Date.parse(createdAt) < Date.parse(lastGoodEnd);
     return updates[0]?.result === "failed" && !wasRecorded;
+  }
+
+  /** Whether the state has the resource, though a killed run was deleting it, or no good run has followed a `destroy`. */
+  async mayHaveDeleted(intent: IntentState): Promise<boolean> {
+    const { resources } = await this.state(intent);
+    if (!resources.some((each) => isFor(intent, each) && !each.pendingReplacement)) return false;
+    if (await this.isPending(intent, "deleting")) return true;
+    const history = await this.history(intent);
+    return history.find(({ kind, result }) => kind === "destroy" || result === "succeeded")?.kind === "destroy";
+  }
+
+  private async isPending(intent: IntentState, operation: string): Promise<boolean> {
+    const { pending_operations: pending = [] } = await this.state(intent);
+    return pending.some(({ type, resource }) => type === operation && isFor(intent, resource));
+  }
+
+  /** The runs that have ended, the latest first. */
+  private async history({ stack }: IntentState): Promise<Run[]> {
+    const runs = await this.read<Run[] | null>(stack, "history", "--json", "--page-size=100");
+    return (runs ?? []).filter(({ result }) => result !== "in-progress");
   }
 
   private read<Answer>(stack: string, ...command: string[]): Promise<Answer> {

@@ -96,6 +96,24 @@ describe("an intent on Azure", () => {
     assert.equal((await provider().diff("", plain, importing)).changes, false);
   });
 
+  it("stops `up` at what an unfinished run has deleted, until a refresh", async () => {
+    const refusalOf = async (id: string, runs: string[], pending: object[] = []) => {
+      const resources = [
+        { urn: "intent", type: INTENT_TYPE, inputs: { stackId: "dev-1" } },
+        { urn: "type::name", type: "type", id },
+      ];
+      const history = runs.map((run) => ({ kind: run.split(" ")[0], result: run.split(" ")[1] }));
+      const askPulumi = async (args: string[]) =>
+        JSON.stringify(args.includes("export") ? { deployment: { resources, pending_operations: pending } } : history);
+      return (await provider({ askPulumi }).check(intentFor(id), intentFor(id))).failures?.[0]?.reason ?? "";
+    };
+    const gone = `${stray.id}-gone`;
+    assert.match(await refusalOf(gone, ["update failed", "destroy failed"]), /deleted \S+-gone, .* `muster repair`/);
+    assert.match(await refusalOf(gone, [], [{ type: "deleting", resource: { urn: "type::name" } }]), /deleted/);
+    assert.equal(await refusalOf(gone, ["refresh succeeded", "destroy failed"]), "");
+    assert.equal(await refusalOf(stray.id, ["destroy failed"]), "");
+  });
+
   it("leaves a lost share for `up` to take in, and deletes the account and group of one that was never made", async () => {
     const account = `${GROUP}-files/providers/Microsoft.Storage/storageAccounts/team`;
     const share = `${account}/fileServices/default/shares/data`;
