@@ -202,7 +202,8 @@ jobs:
         run: |
           policy=(--policy-pack "$POLICY_PACK")
           if [ -f policy-config.json ]; then policy+=(--policy-pack-config policy-config.json); fi
-          pulumi up --stack "$STACK" --yes "${policy[@]}"
+          # Pulumi's default is four operations a core, and they only wait for the cloud.
+          pulumi up --stack "$STACK" --yes --parallel 32 "${policy[@]}"
 
   # Stops a Ray cluster that has been idle for an hour. `muster start` brings it back.
   stop:
