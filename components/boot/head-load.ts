@@ -2,7 +2,7 @@
 import { fixedWorkers } from "../spec/node-groups";
 import type { RayClusterSpec } from "./ray-config";
 
-/** Each calls the head once a minute, and this many keep about one of its cores busy. */
+/** Each calls the head once a minute, and this many keep up to one of its cores busy. */
 const MOST_WORKERS = 1000;
 /** What one core sends through OpenSSH. */
 const BYTES_A_SECOND = 250e6;
