@@ -68,7 +68,7 @@ describe("the packaged docs", () => {
         yield `${entry} does not exist`;
       else if (!isInClone && (isScript || !isPackaged(entry))) yield `${entry} needs a clone`;
     }
-    for (const [call, script] of code.matchAll(/\bnpm (?:run |(?=start|test))([\w:]+)/g)) {
+    for (const [call, script] of code.matchAll(/\bnpm (?:run |(?=start|test))([\w:-]+)/g)) {
       if (!load("./package.json").scripts[script!]) yield `${call} does not exist`;
       else if (!isInClone) yield `${call} needs a clone`;
     }
@@ -113,7 +113,7 @@ describe("the packaged docs", () => {
       [script("pulumi up --cwd examples/consumer"), "examples/consumer needs a clone"],
       [script(`ls ${INSTALLED}policy`), `${INSTALLED}policy is not in the package`],
       ["In a clone, `test/gone`", "test/gone does not exist"],
-      ["`npm run soak`", "npm run soak needs a clone"],
+      ["`npm run bench:round-trips`", "npm run bench:round-trips needs a clone"],
     ]) {
       assert.deepEqual([...faultsOf("docs/new.md", await sectionsIn(markdown!))], [fault]);
     }
