@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { azureJudge } from "../judges/schemas/azure-mappers";
 import { azureResources } from "../judges/schemas/sent";
 import { named, plant } from "../support/azure-cloud";
+import { destroyOnlyThePlan } from "../support/interruptions";
 import { POLICY_PACK } from "../support/lifecycle";
 import { type Loose, ONE_CHECKPOINT, Sandbox } from "../support/sandbox";
 import {
@@ -84,6 +85,7 @@ describe("a Ray file with an image in Artifact Registry", () => {
   });
 
   it("takes a secret on the same machines, and leaves no grant behind when the reply to one is lost", async () => {
+    await destroyOnlyThePlan(sandbox);
     const machines = sandbox.resources("instances");
     sandbox.setFaults({ path: "hub-token:setIamPolicy", via: "plugin", effect: "dropReply" });
     await sandbox.up({ set: [`secrets.TOKEN=${MANAGED_SECRET}`], fails: true });

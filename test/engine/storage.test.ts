@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import * as path from "node:path";
 import { summarise } from "../../cli/summary/summarise";
+import { destroyOnlyThePlan } from "../support/interruptions";
 import { isIntent, type Loose, Sandbox } from "../support/sandbox";
 import { smallAzureSpec, smallGcpSpec } from "../support/specs";
 import { projectRoot } from "../support/tools";
@@ -89,7 +90,8 @@ for (const [cloud, { base, sizeOf, uri, grants, admitted, stays }] of Object.ent
       assert.deepEqual(...(admitted(sandbox) as [unknown, unknown]));
     });
 
-    it("leads the summary when an edit would lose it", async () => {
+    it("leads the summary when an edit would lose it, also after a partial `destroy`", async () => {
+      await destroyOnlyThePlan(sandbox);
       const { stdout } = await sandbox.preview(withStorage({ kind: "bucket", keep: false }, { keep: false }));
       const { markdown, refusals } = summarise(stdout, { failOn: ["delete"] });
       assert.match(markdown, /^## .*\n\n- \*\*Deleted with all its data:\*\* `storage\.team`/);

@@ -20,6 +20,12 @@ export const endlessWait = (call: Fault): Fault[] => [
   { ...call, effect: "hang", times: 1 },
 ];
 
+/** Deletes nothing in the cloud. After any `destroy`, the next run looks each resource up, and stops if one is gone. */
+export async function destroyOnlyThePlan(sandbox: Sandbox) {
+  const { urn } = sandbox.state().find(({ type }) => type === "muster:index:Plan");
+  await sandbox.destroy({ args: ["--target", urn] });
+}
+
 /** Starts a run, and resolves once the last of the sandbox's faults has struck it, or once it has ended. */
 export async function startUntilStruck(sandbox: Sandbox, command: string[], call?: CallSettings) {
   const { child, result } = sandbox.start(["pulumi", ...command, "--yes", "--skip-preview"], call);

@@ -6,7 +6,7 @@ import type { Fault } from "../../sandbox/cloud/faults";
 import { assertStackAccepted, needSchemas } from "../judges/schemas/judge";
 import type { Request } from "../judges/schemas/request";
 import { recorded } from "../judges/schemas/sent";
-import { copySandbox } from "./interruptions";
+import { copySandbox, destroyOnlyThePlan } from "./interruptions";
 import { assertInventory } from "./inventory";
 import { assertRayOrder } from "./order";
 import { changesIn } from "./previews";
@@ -88,7 +88,8 @@ function describeExample(example: string, underTest: CloudUnderTest, { judgesSch
     assert.match(fs.readFileSync(env.LOADED_SDKS, "utf8"), new RegExp(`^(${cloud}(-native)?/\\w+/\\n)+$`));
   });
 
-  it("takes an edit and undoes drift, with no machine replaced", async () => {
+  it("takes an edit and undoes drift after a partial `destroy`, with no machine replaced", async () => {
+    await destroyOnlyThePlan(sandbox);
     sandbox.editCloud(({ resources }) => more.openFirewall(resources));
     sandbox.settings.set = ["tags.phase=second"];
     await sandbox.up({ args: ["--refresh"] });

@@ -96,13 +96,13 @@ export class GcpStrayFinder implements StrayFinder {
       .filter(({ id }) => id.startsWith(prefix) && /^[0-9a-f]{9,}$/.test(id.slice(prefix.length)));
   }
 
-  /** A grant takes no mark. It is the stack's where the account that holds it is. */
+  /** A grant takes no mark. It is the stack's where the account that holds it is, so a person's never is. */
   private async findGrant(id: string): Promise<FoundResource[]> {
     const { holder = "", role = "", member = "" } = GRANT.exec(id)?.groups ?? {};
     const [, email, project = ""] = /^serviceAccount:([^@]+@(.+)\.iam\.gserviceaccount\.com)$/.exec(member) ?? [];
-    if (!email) return [];
     const policy = await unlessMissing(readPolicy(this.gcp, holder));
     if (!holds(policy?.bindings ?? [], { role, member })) return [];
+    if (!email) return [{ id, tags: {}, isReclaimable: true }];
     const account = `projects/${project.replace(/^([^.]+)\.(.+)$/, "$2:$1")}/serviceAccounts/${email}`;
     return [{ id, ...marksOn(await this.read(account)) }];
   }
