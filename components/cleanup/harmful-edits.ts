@@ -52,6 +52,39 @@ function changesGroup(name: string, olds: PlacementState, news: PlacementState):
   return from !== undefined && to !== undefined && !sameId(from, to);
 }
 
+/** A run that failed after this guard left its edit in `olds`, made or not. So the disks' own place is believed. */
+function asBuilt(olds: PlacementState, disks: ListedDisk[]): PlacementState {
+  const region = disks.find(({ id }) => liesIn(id, olds.scope))?.region ?? olds.region;
+  const groups = disks
+    .filter(({ name }) => olds.diskGroups?.[name])
+    .map(({ id, name }) => [name, segmentAfter(id, "resourceGroups")]);
+  return { ...olds, region, diskGroups: Object.fromEntries(groups) };
+}
+
+function objectToLeaving(kept: ListedDisk[], olds: PlacementState, news: PlacementState): string | undefined {
+  const [key, declared] = [editedKey(olds, news), new Set(news.owned)];
+  const left = kept.filter(
+    ({ id, name }) => !declared.has(name) || changesGroup(name, olds, news) || (key && liesIn(id, olds.scope)),
+  );
+  const namesOf = (list: ListedDisk[]): string => list.map(({ name }) => name).join(", ");
+
+  // `news.keptDisks` is no guide: it comes from the new place, where no disk has been tagged.
+  const swapped = key ? left : left.filter(({ name }) => declared.has(name));
+  if (swapped.length > 0) {
+    return (
+      `With a new ${key ?? "resource group"}, empty disks would take the place of these kept ones, which would go on ` +
+      `billing: ${namesOf(swapped)}. Undo the edit. To move without their data, first take those disks out of the ` +
+      "spec and run `pulumi up`, or run `pulumi destroy`; either leaves them for you to copy or delete."
+    );
+  }
+  const unnoticed = left.filter(({ name }) => !olds.keptDisks?.includes(name));
+  if (unnoticed.length === 0) return undefined;
+  return (
+    `This edit could delete disks that are tagged ${KEEP_TAG}: ${namesOf(unnoticed)}. Run \`pulumi up\` once without ` +
+    "it, so that the stack takes note of the tag, and then make the edit. Or take the tag off."
+  );
+}
+
 /** Why the update must not go on, with the remedy. */
 export async function objectToEdit(
   olds: PlacementState,
@@ -78,29 +111,10 @@ export async function objectToEdit(
     if (hasStatus(error, 403, 404)) return undefined;
     return `Muster cannot tell whether this edit would lose a kept disk. ${messageOf(error)}\nRun it again.`;
   }
-  const isLeft = ({ id, name }: ListedDisk): boolean =>
-    !declared.has(name) || changesGroup(name, olds, news) || (key !== undefined && liesIn(id, olds.scope));
-  const left = disks
+  const kept = disks
     .filter(({ name, tags }) => had.has(name) && tags[DISK_TAG] && isMarkedToKeep(tags))
-    .filter(({ tags }) => tags[CLUSTER_TAG] === olds.cluster.name && tags[ID_TAG] === olds.cluster.id)
-    .filter(isLeft);
-  const namesOf = (list: ListedDisk[]): string => list.map(({ name }) => name).join(", ");
-
-  // `news.keptDisks` is no guide: it comes from the new place, where no disk has been tagged.
-  const swapped = key ? left : left.filter(({ name }) => declared.has(name));
-  if (swapped.length > 0) {
-    return (
-      `With a new ${key ?? "resource group"}, empty disks would take the place of these kept ones, which would go on ` +
-      `billing: ${namesOf(swapped)}. Undo the edit. To move without their data, first take those disks out of the ` +
-      "spec and run `pulumi up`, or run `pulumi destroy`; either leaves them for you to copy or delete."
-    );
-  }
-  const unnoticed = left.filter(({ name }) => !olds.keptDisks?.includes(name));
-  if (unnoticed.length === 0) return undefined;
-  return (
-    `This edit could delete disks that are tagged ${KEEP_TAG}: ${namesOf(unnoticed)}. Run \`pulumi up\` once without ` +
-    "it, so that the stack takes note of the tag, and then make the edit. Or take the tag off."
-  );
+    .filter(({ tags }) => tags[CLUSTER_TAG] === olds.cluster.name && tags[ID_TAG] === olds.cluster.id);
+  return objectToLeaving(kept, asBuilt(olds, kept), news);
 }
 
 /** Asked here, since later in the run the state would also show the run's own replacements. */

@@ -40,7 +40,10 @@ export interface ListedResource {
   busy?: string;
 }
 
-export type ListedDisk = Pick<ListedResource, "id" | "name" | "tags">;
+export interface ListedDisk extends Pick<ListedResource, "id" | "name" | "tags"> {
+  /** Given where the listing spans regions. */
+  region?: string;
+}
 
 export interface CleanupItem {
   kind: Kind;

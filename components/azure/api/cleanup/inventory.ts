@@ -166,7 +166,7 @@ export async function listDisks(arm: ArmClient, groupId: string): Promise<Listed
   const disks = await within(`/subscriptions/${segmentAfter(groupId, "subscriptions")}`).catch((error: unknown) =>
     hasStatus(error, 403) ? within(groupId) : Promise.reject(error),
   );
-  return disks.map(({ id, name, tags }) => ({ id, name, tags: lowerKeys(tags) }));
+  return disks.map(({ id, name, tags, location }) => ({ id, name, tags: lowerKeys(tags), region: location }));
 }
 
 /** What stands in the way of deleting a resource group, or with `hasNodes`, would once the cluster's nodes had gone. */
