@@ -20,6 +20,12 @@ const PLAIN = `it's "$HOME" ~/a \`id\``;
 /** A word of each line of the secret. */
 const TRACES = /sw0rdfish|second-l1ne/;
 
+/** Nodes see this repository, whose tests spell the secret, and a clone may lie in any folder. */
+async function filesWithSecret(node: Machine, folders: string) {
+  const search = `find ${folders} -path ${quote(projectRoot)} -prune -o -type f -exec grep -lsE '${TRACES.source}' {} +`;
+  return (await node.attempt(search)).stdout.split("\n").filter(Boolean);
+}
+
 /** `up` lays its changes over the cluster's file. Two of the three workers are fixed, and Ray may launch the third. */
 export function itKeepsSecrets(site: Site, up: (changes: object, fails?: boolean) => Promise<{ output: string }>) {
   const { sandbox } = site;
@@ -54,15 +60,13 @@ export function itKeepsSecrets(site: Site, up: (changes: object, fails?: boolean
     const job = site.head.run(asAdmin("python ~/project/job.py 3 TOKEN PLAIN"));
     const added = await eventually("Ray launches a worker", () => site.cloud.machines("worker")[0]);
     await leadToVault(added);
-    const searchOf = (node: Machine) =>
-      node.attempt(`grep -rlsE '${TRACES.source}' /var/log /var/lib/muster /etc /home /root /tmp`);
     const found = JSON.parse(/^found (.*)/m.exec(await job)![1]!);
     assert.deepEqual(found, Object.fromEntries([...site.workers, added].map(({ name }) => [name, [ODD_VALUE, PLAIN]])));
     for (const node of [...machines, added]) {
       assert.ok(Number(node.read(`${HOME}/length`)) > 50);
-      assert.equal((await searchOf(node)).stdout, "");
+      assert.deepEqual(await filesWithSecret(node, "/var/log /var/lib/muster /etc /home /root /tmp"), []);
       assert.doesNotMatch(await node.run("cat /proc/[0-9]*/cmdline 2>/dev/null || true"), TRACES);
-      assert.match(node.read(VARIABLES), TRACES);
+      assert.deepEqual(await filesWithSecret(node, VARIABLES), [VARIABLES]);
       assert.match((await node.attempt(`setpriv --reuid nobody cat ${VARIABLES}`)).stderr, /^cat: .*Permission denied/);
     }
 
