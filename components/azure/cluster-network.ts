@@ -5,6 +5,7 @@ import type { AzureClusterSpec, InboundRule } from "../spec";
 import { formatPath } from "../spec/findings";
 import { resourceName } from "../spec/names";
 import { nodeGroups, sortedEntries } from "../spec/node-groups";
+import { isRegion } from "../spec/region-names";
 import { storageOf } from "../spec/storage";
 import type { ExistingSubnet } from "./existing";
 import { isUnanswered, unlessAbsent } from "./live";
@@ -55,7 +56,7 @@ export async function checkNetworkRegion(spec: AzureClusterSpec, options: pulumi
     unlessAbsent(azure.network.getNetworkSecurityGroup(group, options)),
     unlessAbsent(azure.network.getVirtualNetwork(network, options)),
   ]);
-  const elsewhere = found.find((live) => live && !isUnanswered(live) && live.location !== spec.region);
+  const elsewhere = found.find((live) => live && !isUnanswered(live) && !isRegion(live.location, spec.region));
   if (!elsewhere) return;
   throw new pulumi.RunError(
     `region: got ${spec.region}, but ${elsewhere.name} is in ${elsewhere.location} and cannot move. ` +

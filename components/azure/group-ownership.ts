@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { carriesClusterTags } from "../cloud/ownership";
 import { LOST_STATE } from "../preflight/namesakes";
 import type { AzureClusterSpec } from "../spec";
+import { isRegion } from "../spec/region-names";
 import { clusterTags, STACK_ID_TAG, type Tags } from "../spec/tags";
 import { isUnanswered, unlessAbsent } from "./live";
 import { azure } from "./sdk";
@@ -39,7 +40,7 @@ export async function checkResourceGroup(spec: AzureClusterSpec, options: pulumi
           `take the group out of the stack's state, and remove its ${STACK_TAG} and ${STACK_ID_TAG} tags.`,
       );
     }
-    if (live.location !== spec.region && spec.ray) {
+    if (!isRegion(live.location, spec.region) && spec.ray) {
       await pulumi.log.warn(
         `azure.resourceGroup: ${name} is in ${live.location}, where Ray's autoscaler will try to launch its workers. ` +
           `For an elastic pool, use a group in ${spec.region}.`,

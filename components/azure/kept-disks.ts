@@ -7,6 +7,7 @@ import { after } from "../pulumi/ordering";
 import type { AzureClusterSpec } from "../spec";
 import { keptDisksGroupName } from "../spec/azure/names";
 import { formatPath } from "../spec/findings";
+import { isRegion } from "../spec/region-names";
 import { clusterTags, KEEP_TAG, STACK_ID_TAG } from "../spec/tags";
 import { isUnanswered, unlessAbsent } from "./live";
 import { azure } from "./sdk";
@@ -49,7 +50,7 @@ async function idToAdopt(
   if (!live) return undefined;
   if (!carriesClusterTags(spec, live.tags)) refuse("exists and is not this cluster's; give yours another name");
   const [zone] = live.zones ?? [];
-  if (live.location !== spec.region || (zone !== vm.zone && !live.sku?.name?.endsWith("_ZRS"))) {
+  if (!isRegion(live.location, spec.region) || (zone !== vm.zone && !live.sku?.name?.endsWith("_ZRS"))) {
     refuse(`is in ${live.location}, ${zone ? `zone ${zone}` : "no zone"}, and cannot move; keep its node there`);
   }
   // An attached disk is in the state already. A detached one may be too, and then importing it changes nothing.

@@ -9,6 +9,7 @@ import { carriesClusterTags, isMarkedToKeep } from "../cloud/ownership";
 import { stackName } from "../pulumi/intent";
 import type { AzureClusterSpec } from "../spec";
 import { formatPath } from "../spec/findings";
+import { isRegion } from "../spec/region-names";
 import { KEEP_TAG, STACK_ID_TAG } from "../spec/tags";
 import { unlessAbsent } from "./live";
 import { azure } from "./sdk";
@@ -30,7 +31,7 @@ function objectionTo(
   occupants: Occupant[],
 ): string | undefined {
   const { sku, zones } = diskPlacement(type, vm.zone);
-  if (live.location !== spec.region || live.zones?.[0] !== zones?.[0] || live.sku?.name !== sku.name) {
+  if (!isRegion(live.location, spec.region) || live.zones?.[0] !== zones?.[0] || live.sku?.name !== sku.name) {
     return (
       `is tagged ${KEEP_TAG}, and a new region, zone or type would replace it with an empty one. ` +
       "Undo the edit, or take the tag off."

@@ -6,6 +6,7 @@ import { FIRST_EDITION, NEWEST_EDITION } from "./editions";
 import { canHaveNodes, elasticPools, nodeGroups } from "./node-groups";
 import { defaultAddressRange, defaultClusterId } from "./ray-choices";
 import { DEFAULT_RAY_VERSION, defaultCommands } from "./ray-defaults";
+import { regionName } from "./region-names";
 import { raySettings } from "./schema/ray";
 import type { Cloud, ClusterSpec, PoolSpec, RaySpec, Settings } from "./types";
 
@@ -53,7 +54,7 @@ function rayWithDefaults(
 export function withDefaults(settings: Settings, cloud: Cloud): ClusterSpec {
   const { azure, gcp, ...common } = settings;
   const stages = CLOUD_STAGES[cloud];
-  const region = settings.region.toLowerCase().replaceAll(" ", "");
+  const region = regionName(settings.region);
   const id = settings.id ?? defaultClusterId(stages.idScope(settings, region));
   const head = settings.head && { ...settings.head, ...nodeDefaults(settings.head, settings, cloud) };
   const pools = Object.fromEntries(

@@ -1,6 +1,7 @@
 // A share or a container, with the account that holds it alone.
 import { lastSegment, segmentAfter } from "../../cloud/ids";
 import { includesSettings, type LiveStorage, type StorageApi, type StorageState } from "../../cloud/storage";
+import { regionName } from "../../spec/region-names";
 import { CLUSTER_TAG, ID_TAG } from "../../spec/tags";
 import { ARM_API, type ArmClient, type ArmResource } from "./client";
 
@@ -43,7 +44,7 @@ export class AzureStorageApi implements StorageApi {
       source: part && azureSource(id, primaryEndpoints),
       isEmpty: !part,
       createdAt: creationTime,
-      region: account.location ?? "",
+      region: regionName(account.location ?? ""),
       tags: account.tags ?? {},
       sizeGiB: part?.properties?.shareQuota,
       body: { ...account, properties, part: part?.properties },

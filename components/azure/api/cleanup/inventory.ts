@@ -11,6 +11,7 @@ import {
   type Verdict,
 } from "../../../cloud/inventory";
 import { findRayUpHead } from "../../../cloud/ownership";
+import { regionName } from "../../../spec/region-names";
 import type { Dated, Disk, NetworkInterface, PublicAddress, Vm } from "../bodies";
 import { ARM_API, ArmClient, type ArmResource } from "../client";
 import { isCopy, readAzureListing } from "./listing";
@@ -166,7 +167,12 @@ export async function listDisks(arm: ArmClient, groupId: string): Promise<Listed
   const disks = await within(`/subscriptions/${segmentAfter(groupId, "subscriptions")}`).catch((error: unknown) =>
     hasStatus(error, 403) ? within(groupId) : Promise.reject(error),
   );
-  return disks.map(({ id, name, tags, location }) => ({ id, name, tags: lowerKeys(tags), region: location }));
+  return disks.map(({ id, name, tags, location }) => ({
+    id,
+    name,
+    tags: lowerKeys(tags),
+    region: location && regionName(location),
+  }));
 }
 
 /** What stands in the way of deleting a resource group, or with `hasNodes`, would once the cluster's nodes had gone. */

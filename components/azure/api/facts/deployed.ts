@@ -5,6 +5,7 @@ import { carriesClusterTags } from "../../../cloud/ownership";
 import type { AzureClusterSpec } from "../../../spec";
 import { groupId, keptDisksGroupName } from "../../../spec/azure/names";
 import { nodeGroups, sortedEntries } from "../../../spec/node-groups";
+import { isRegion } from "../../../spec/region-names";
 import { DISK_TAG, POOL_TAG, RAY_KIND_TAG } from "../../../spec/tags";
 import type { Disk, ScaleSet, Vm } from "../bodies";
 import { ARM_API, type ArmClient, type ArmResource } from "../client";
@@ -102,7 +103,7 @@ export async function readDeployed(spec: AzureClusterSpec, arm: ArmClient, subsc
     list<Disk>(scope, "disks", ARM_API.disks),
     keepsDisks && !isWithin(keptGroup, scope) ? list<Disk>(keptGroup, "disks", ARM_API.disks) : [],
   ]);
-  const inRegion = ({ location = spec.region }: ArmResource): boolean => location.toLowerCase() === spec.region;
+  const inRegion = ({ location = spec.region }: ArmResource): boolean => isRegion(location, spec.region);
   const vms = allVms.filter((vm) => isOurs(vm) && inRegion(vm));
   const scaleSets = allScaleSets.filter((set) => isOurs(set) && inRegion(set));
   const fixedVms = vms.filter((vm) => ofVm(vm).kind === "machine");

@@ -8,6 +8,7 @@ import {
   successorOfImage,
   ubuntu,
 } from "../../../spec/azure/images";
+import { isRegion } from "../../../spec/region-names";
 import { ARM_API, type ArmClient, type ArmResource } from "../client";
 import { architectureOf, listOf } from "./catalog";
 
@@ -71,7 +72,6 @@ export type ManagedImage = ArmResource<{
 
 const GALLERY_IMAGE = /^(.*galleries\/[^/]+\/images\/[^/]+)(?:\/versions\/([^/]+))?$/i;
 
-export const isRegion = (name: string, region: string): boolean => name.toLowerCase().replaceAll(" ", "") === region;
 const isLatest = (version: string): boolean => version.toLowerCase() === "latest";
 const missing = (problem: string, successor?: string): ImageRecord => ({ state: "missing", problem, successor });
 

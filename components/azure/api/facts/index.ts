@@ -14,12 +14,13 @@ import type { AzureClusterSpec, NodeSpec } from "../../../spec";
 import { groupId } from "../../../spec/azure/names";
 import { imageOnSize } from "../../../spec/default-image";
 import { nodeGroups } from "../../../spec/node-groups";
+import { isRegion } from "../../../spec/region-names";
 import { ARM_API, type ArmClient } from "../client";
 import { type AzureCatalog, quotaKey, readCatalog } from "./catalog";
 import { readDeployed } from "./deployed";
 import { stopToGrow } from "./disk-growth";
 import { AzureFit } from "./fit";
-import { type ImageRecord, isRegion, type ManagedImage, managedRecord, type Place, readImage } from "./images";
+import { type ImageRecord, type ManagedImage, managedRecord, type Place, readImage } from "./images";
 import { Reservations } from "./reservations";
 import { azureStock } from "./stock";
 
@@ -52,7 +53,7 @@ async function readQuotas(arm: ArmClient, subscription: string, region: string):
 async function listImages({ arm, region }: Place, scope: string): Promise<ManagedImage[]> {
   const images = await arm.list<ManagedImage>(`${scope}/${COMPUTE}/images`, ARM_API.compute);
   return images
-    .filter(({ location = "" }) => isRegion(location, region))
+    .filter(({ location }) => isRegion(location, region))
     .filter(({ properties }) => (properties?.provisioningState ?? "Succeeded") === "Succeeded");
 }
 

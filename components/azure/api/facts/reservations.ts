@@ -6,6 +6,7 @@ import type { NodeSpec } from "../../../spec";
 import { azureZones } from "../../../spec/azure/placement";
 import type { Misfit } from "../../../spec/fit";
 import { isPool } from "../../../spec/node-groups";
+import { isRegion } from "../../../spec/region-names";
 import { ARM_API, type ArmClient, type ArmResource } from "../client";
 
 type Reservation = ArmResource & { sku?: { name?: string; capacity?: number }; zones?: string[] };
@@ -19,7 +20,7 @@ export class Reservations {
   static async read(arm: ArmClient, nodes: NodeSpec[], region: string): Promise<Reservations> {
     const list = async (id: string): Promise<Reservation[]> => {
       const all = await unlessMissing(arm.list<Reservation>(`${id}/capacityReservations`, ARM_API.compute));
-      return (all ?? []).filter(({ location = region }) => sameId(location, region));
+      return (all ?? []).filter(({ location = region }) => isRegion(location, region));
     };
     const ids = new Set(nodes.flatMap(({ azure }) => azure.capacityReservation ?? []));
     const read = [...ids].map(async (id) => [id, await lookUp("Reader on that group", () => list(id))] as const);

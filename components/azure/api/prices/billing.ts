@@ -13,6 +13,7 @@ import { azureImageFacts } from "../../../spec/azure/images";
 import { passedOnParameters } from "../../../spec/azure/ray-template";
 import { CLOUDS } from "../../../spec/clouds";
 import { elasticPools, nodeGroups, sortedEntries } from "../../../spec/node-groups";
+import { isRegion } from "../../../spec/region-names";
 import type { AzureClusterSpec, NodeSpec } from "../../../spec/types";
 
 /** That of Azure's usual Linux images. */
@@ -32,7 +33,7 @@ function rayWorker(spec: AzureClusterSpec, node: NodeSpec): Charge[] {
   const { priority = node.spot ? "Spot" : "Regular", osDiskSize } = passedOnParameters(node);
   const provider = spec.ray?.provider ?? {};
   const isPublic = CLOUDS.azure.hasPublicRayWorkers(provider) || elasticPools(spec).some(([, pool]) => pool.publicIp);
-  const isElsewhere = String(provider.location ?? spec.region).toLowerCase() !== spec.region;
+  const isElsewhere = !isRegion(String(provider.location ?? spec.region), spec.region);
   return [
     machineCharge(
       { kind: "machine", size: node.size, term: /^spot$/i.test(String(priority)) ? "spot" : "onDemand" },
